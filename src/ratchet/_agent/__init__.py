@@ -1,0 +1,1 @@
+"""What an agent is built from: tools, the tool loop and the record of a run."""

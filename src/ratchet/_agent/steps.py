@@ -1,0 +1,116 @@
+"""The record of a run. The engine writes it, so a grader can trust it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Literal, Self, TypeAlias
+
+from ratchet._errors import InputError
+from ratchet._models.interface import Stop, Usage, total_cost, total_usage
+
+FORMAT = 1
+
+Role: TypeAlias = Literal["read", "write", "approval", "scratch"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Timed:
+    start: float
+    """Seconds since the run's first step."""
+    seconds: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class UserStep(_Timed):
+    kind: Literal["user"] = "user"
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ModelStep(_Timed):
+    kind: Literal["model"] = "model"
+    text: str
+    stop: Stop
+    usage: Usage | None
+    cost: float | None
+    cost_margin: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ToolStep(_Timed):
+    """A call that the model step before it asked for. Asking for approval is one too."""
+
+    kind: Literal["tool"] = "tool"
+    name: str
+    role: Role | None
+    """None where the call never ran: no such tool, or arguments that do not fit."""
+    arguments: dict[str, Any] | str
+    """Text where the model wrote something other than a JSON object."""
+    result: Any = None
+    error: str | None = None
+
+
+Step: TypeAlias = UserStep | ModelStep | ToolStep
+
+
+@dataclass(frozen=True, slots=True)
+class Transcript:
+    """One run, as it is saved in promptfoo's `output`."""
+
+    summary: str
+    model: str
+    evidence: Mapping[str, Any]
+    """What the agent's world saw, such as the final records."""
+    steps: Sequence[Step]
+
+    @property
+    def model_steps(self) -> list[ModelStep]:
+        return [step for step in self.steps if isinstance(step, ModelStep)]
+
+    @property
+    def tool_steps(self) -> list[ToolStep]:
+        return [step for step in self.steps if isinstance(step, ToolStep)]
+
+    @property
+    def usage(self) -> Usage | None:
+        return total_usage(step.usage for step in self.model_steps)
+
+    @property
+    def cost(self) -> float | None:
+        return total_cost(step.cost for step in self.model_steps)
+
+    @property
+    def cost_margin(self) -> float:
+        """How much more than `cost` the run may have cost."""
+        return sum(step.cost_margin for step in self.model_steps)
+
+    @property
+    def seconds(self) -> float:
+        """Task time: from the request to the final answer, without set-up or grading."""
+        return self.steps[-1].start + self.steps[-1].seconds if self.steps else 0
+
+    def to_json(self) -> dict[str, Any]:
+        steps = [_plain(step) for step in self.steps]
+        return _plain(self) | {"steps": steps, "ratchet_format": FORMAT}
+
+    @classmethod
+    def from_json(cls, output: object) -> Self | None:
+        """The transcript in an output, or None where another kind of provider wrote it."""
+        if not isinstance(output, dict) or "ratchet_format" not in output:
+            return None
+        if (found := output["ratchet_format"]) != FORMAT:
+            raise InputError(f"A run is saved in format {found}. Upgrade Ratchet to read it.")
+        steps = [_step(step) for step in output["steps"]]
+        return cls(output["summary"], output["model"], output["evidence"], steps)
+
+
+def _plain(record: Any) -> dict[str, Any]:
+    """Like `dataclasses.asdict`, without copying every tool result."""
+    values = ((field.name, getattr(record, field.name)) for field in fields(record))
+    return {name: _plain(value) if isinstance(value, Usage) else value for name, value in values}
+
+
+def _step(saved: dict[str, Any]) -> Step:
+    if saved["kind"] == "model":
+        typed: dict[str, Any] = saved | {"usage": saved["usage"] and Usage(**saved["usage"])}
+        return ModelStep(**typed)
+    return ToolStep(**saved) if saved["kind"] == "tool" else UserStep(**saved)

@@ -1,0 +1,44 @@
+"""Tools, and the one place where a model's call to one is checked and run."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ratchet._agent import schemas
+from ratchet._agent.steps import Role
+from ratchet._models.interface import ToolCall, ToolSpec
+
+
+class ToolError(Exception):
+    """A tool refuses a call. The model is told why; any other exception makes the run invalid."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    spec: ToolSpec
+    run: Callable[..., Any]
+    """Takes the arguments by name, and returns anything that JSON can hold."""
+    role: Role = "read"
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    role: Role | None = None
+    result: Any = None
+    error: str | None = None
+
+
+def attempt(call: ToolCall, tools: Mapping[str, Tool]) -> Attempt:
+    """Run a call, unless it names no tool or its arguments do not fit."""
+    if (tool := tools.get(call.name)) is None:
+        return Attempt(error=f"There is no tool named {call.name!r}.")
+    if (arguments := call.parsed()) is None:
+        return Attempt(error="The arguments must be one complete JSON object.")
+    try:
+        schemas.check(arguments, tool.spec.parameters)
+    except ValueError as error:
+        return Attempt(error=f"The arguments do not fit the tool: {error}")
+    try:
+        return Attempt(tool.role, result=tool.run(**arguments))
+    except ToolError as error:
+        return Attempt(tool.role, error=str(error))

@@ -1,0 +1,1 @@
+"""One subcommand to a module, under the same name. Each imports its engine late, for speed."""

@@ -1,0 +1,23 @@
+from typing import Annotated
+
+import typer
+
+from ratchet._cli.common import AsJson, ResultFiles, emit
+from ratchet._errors import RatchetError
+
+
+def compare(
+    files: ResultFiles,
+    strict: Annotated[bool, typer.Option("--strict", help="Exit 3 if any run is invalid.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show how the versions in saved results compare."""
+    from ratchet._compare import comparison, text
+    from ratchet._results.read import read_results
+
+    report = comparison.compare(read_results(files))
+    emit(report, text.render, as_json)
+    if strict and (invalid := sum(version.totals.invalid for version in report.versions)):
+        raise RatchetError(
+            f"Runs that were not graded: {invalid:,}. Retry them: promptfoo eval --retry-errors"
+        )

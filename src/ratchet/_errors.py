@@ -1,0 +1,26 @@
+"""The errors that a user sees: one line that names the cause and the fix."""
+
+
+class RatchetError(Exception):
+    """A command could not finish."""
+
+    exit_code = 3
+
+
+class InputError(RatchetError):
+    """A file, a name or a setting is wrong, and the user can put it right."""
+
+    exit_code = 2
+
+
+class ModelError(RatchetError):
+    """A model call gave no usable reply. The run is invalid: it says nothing of the agent."""
+
+
+class ModelUnavailableError(ModelError):
+    """Further calls would fail in the same way, so none should be made."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+        self.exit_code = 3 if status == 429 else 2

@@ -1,0 +1,1 @@
+"""One interface to every model, with an adapter for each API."""

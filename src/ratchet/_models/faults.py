@@ -1,0 +1,79 @@
+"""Turns what goes wrong inside either SDK into one clear line, and bounds the SDKs' waiting."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
+from types import ModuleType
+from typing import Any
+
+from ratchet._errors import ModelError, ModelUnavailableError
+from ratchet._secrets import redact
+
+LONGEST_WAIT = 120
+"""Seconds. OpenAI's SDK gives up past this; Anthropic's would sleep for as long as it is told."""
+
+_FIXES = {
+    401: "Check the API key.",
+    403: "Check what the API key may use.",
+    404: "Check the model's name and the base URL.",
+}
+
+
+def http_client(sdk: ModuleType) -> Any:
+    """The SDK's own HTTP client, told not to retry where the wait would be too long."""
+
+    def refuse_long_waits(response: Any) -> None:
+        if _wait(response.headers) > LONGEST_WAIT:
+            response.headers["x-should-retry"] = "false"
+
+    return sdk.DefaultHttpxClient(event_hooks={"response": [refuse_long_waits]})
+
+
+@contextmanager
+def explained(sdk: ModuleType, model: str) -> Iterator[None]:
+    """Wrap one call and the reading of its reply."""
+    try:
+        yield
+    except sdk.APIStatusError as error:
+        status = error.status_code
+        message = f"{model} answered {status}: {_detail(error.body)}."
+        if status in _FIXES:
+            raise ModelUnavailableError(f"{message} {_FIXES[status]}", status) from None
+        if (wait := _wait(error.response.headers)) > LONGEST_WAIT:
+            fix = f"It asks for a wait of {wait / 60:,.0f} minutes."
+            raise ModelUnavailableError(f"{message} {fix}", 429) from None
+        if getattr(error, "code", None) == "insufficient_quota":
+            raise ModelUnavailableError(f"{message} Check the account's credit.", 429) from None
+        raise ModelError(message) from None
+    except sdk.APITimeoutError:
+        raise ModelError(f"{model} timed out. RATCHET_TIMEOUT sets the limit.") from None
+    except sdk.APIConnectionError as error:
+        cause = _detail(str(error.__cause__ or error))
+        raise ModelError(f"{model} cannot be reached: {cause}. Check the base URL.") from None
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        # Neither SDK validates a reply, so a body of the wrong shape fails where it is read.
+        raise ModelError(f"{model} sent an unreadable reply: {_detail(str(error))}.") from None
+
+
+def raise_for_error_body(model: str, response: Any) -> None:
+    """Gateways report some failures with status 200."""
+    if error := getattr(response, "error", None):
+        raise ModelError(f"{model} answered with an error: {_detail(error)}.")
+
+
+def _wait(headers: Any) -> float:
+    with suppress(LookupError, ValueError):
+        return float(headers["retry-after-ms"]) / 1000
+    with suppress(LookupError, ValueError):
+        return float(headers["retry-after"])
+    with suppress(LookupError, ValueError):
+        return float(parsedate_to_datetime(headers["retry-after"]).timestamp()) - time.time()
+    return 0
+
+
+def _detail(body: Any) -> str:
+    while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
+        body = inner
+    text = redact(str(getattr(body, "message", body) or "no detail"))
+    return " ".join(text.split())[:300].rstrip(".")

@@ -1,0 +1,132 @@
+"""OpenAI's Chat Completions API, and the servers that speak it."""
+
+import os
+from typing import Any
+
+import openai
+from openai.types.chat import ChatCompletion
+
+from ratchet._models import openai_common as common
+from ratchet._models.faults import explained, raise_for_error_body
+from ratchet._models.interface import (
+    Message,
+    Reply,
+    Request,
+    Settings,
+    Stop,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
+from ratchet._models.prices import price
+
+_STOPS: dict[str, Stop] = {"length": "cut_off", "content_filter": "refused"}
+
+
+class OpenAIChat:
+    _vendor = "openai"
+
+    def __init__(self, model: str, settings: Settings) -> None:
+        self.name = f"{self._vendor}:chat:{model}"
+        self._model = model
+        self._settings = settings
+        self._client = self._connect()
+
+    def complete(self, request: Request) -> Reply:
+        body = self._body(request)
+        with explained(openai, self.name):
+            return self._read(self._client.chat.completions.create(**body))
+
+    def _connect(self) -> openai.OpenAI:
+        return common.client(self._settings)
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        body: dict[str, Any] = {
+            "model": self._model,
+            "messages": [
+                {"role": "system", "content": request.instructions},
+                *map(_message, request.messages),
+            ],
+            "max_completion_tokens": self._settings.max_tokens,
+        }
+        if request.tools:
+            body["tools"] = [
+                {
+                    "type": "function",
+                    "function": {
+                        "name": tool.name,
+                        "description": tool.description,
+                        "parameters": tool.parameters,
+                    },
+                }
+                for tool in request.tools
+            ]
+        if request.schema:
+            shape = {"name": "reply", "schema": request.schema, "strict": True}
+            body["response_format"] = {"type": "json_schema", "json_schema": shape}
+        if self._settings.effort:
+            body["reasoning_effort"] = self._settings.effort
+        return body
+
+    def _read(self, response: ChatCompletion) -> Reply:
+        raise_for_error_body(self.name, response)
+        choice = response.choices[0]
+        raise_for_error_body(self.name, choice)
+        message = choice.message
+        calls: list[Any] = message.tool_calls or []
+        usage = None
+        if used := response.usage:
+            usage = common.read_usage(
+                used.prompt_tokens, used.prompt_tokens_details, used.completion_tokens
+            )
+        return Reply(
+            text="".join([message.content or message.refusal or ""]),  # Fails unless it is text.
+            calls=tuple(
+                ToolCall(
+                    call.id, call.function.name, common.read_arguments(call.function.arguments)
+                )
+                for call in calls
+            ),
+            stop="refused" if message.refusal else _STOPS.get(choice.finish_reason, "done"),
+            usage=usage,
+            cost=price("openai", self._model, usage) if self._vendor == "openai" else None,
+        )
+
+
+class OllamaChat(OpenAIChat):
+    _vendor = "ollama"
+
+    def _connect(self) -> openai.OpenAI:
+        base_url = os.environ.get("OLLAMA_BASE_URL") or "http://localhost:11434"
+        return common.client(
+            self._settings,
+            api_key=os.environ.get("OLLAMA_API_KEY") or "unused",
+            base_url=base_url.rstrip("/").removesuffix("/v1") + "/v1",
+        )
+
+    def _body(self, request: Request) -> dict[str, Any]:
+        body = super()._body(request)
+        body["max_tokens"] = body.pop("max_completion_tokens")  # Ollama ignores the newer name.
+        if request.tools:
+            body.pop("response_format", None)  # Held to a schema, it could never call a tool.
+        return body
+
+
+def _message(message: Message) -> dict[str, Any]:
+    match message:
+        case UserMessage(text):
+            return {"role": "user", "content": text}
+        case ToolResult(call_id, content):
+            return {"role": "tool", "tool_call_id": call_id, "content": content}
+        case Reply(text, ()):
+            return {"role": "assistant", "content": text}
+        case _:
+            calls = [
+                {
+                    "id": call.id,
+                    "type": "function",
+                    "function": {"name": call.name, "arguments": common.echoed_arguments(call)},
+                }
+                for call in message.calls
+            ]
+            return {"role": "assistant", "content": message.text or None, "tool_calls": calls}

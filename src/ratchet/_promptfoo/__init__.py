@@ -1,0 +1,1 @@
+"""Everything that knows how promptfoo is installed, launched and extended."""

@@ -1,0 +1,31 @@
+"""Turns the version files that promptfoo found into ordered columns with short labels."""
+
+from collections.abc import Sequence
+from pathlib import PurePath
+from typing import Any
+
+from ratchet._errors import InputError
+from ratchet._models.connect import agent_model_name, connect
+from ratchet._models.standin import STANDIN
+from ratchet._versions import age
+
+
+def plan(labels: Sequence[str]) -> dict[str, Any]:
+    """Label and order the prompts, and make sure of the model before any run starts.
+
+    promptfoo labels each file of a labelled glob `agent: path`, and lists them in no useful order.
+    """
+    model = agent_model_name()
+    shown = "the stand-in, not an LLM" if model == STANDIN else connect(model).name
+    agents: dict[str, list[tuple[str, int]]] = {}
+    for index, label in enumerate(labels):
+        agent, found, path = label.partition(": ")
+        if not found:
+            raise InputError(f"The prompt {label!r} matches no version file. Check its glob.")
+        agents.setdefault(agent, []).append((PurePath(path).stem, index))
+    columns = [
+        {"index": index, "agent": agent, "label": f"{agent}/{name}"}
+        for agent, versions in agents.items()
+        for name, index in sorted(versions, key=lambda version: age(version[0]))
+    ]
+    return {"model": shown, "columns": columns}

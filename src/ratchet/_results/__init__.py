@@ -1,0 +1,1 @@
+"""Saved promptfoo results, as typed records."""

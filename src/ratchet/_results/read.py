@@ -1,0 +1,59 @@
+"""Reads the files that `promptfoo eval -o FILE.json` writes."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from ratchet._errors import InputError
+from ratchet._files import MEGABYTE, read_text
+from ratchet._results.records import Column, Origin, Results, Run
+from ratchet._results.rows import Row, read_run
+
+LARGEST_FILE = 2_000 * MEGABYTE
+
+_LABEL_WITH_TEXT = re.compile(r"(.+?\.(?:md|txt|j2|json|ya?ml)): .*", re.DOTALL)
+
+
+def read_results(paths: Sequence[Path]) -> Results:
+    """Merge the files. A run that is given twice counts once."""
+    merged: dict[Column, dict[str, Run]] = {}
+    for path in paths:
+        try:
+            saved = json.loads(read_text(path, LARGEST_FILE))
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path} is not JSON, or is cut short: {error}.") from None
+        try:
+            columns = list(_columns(saved))
+            for column in columns:
+                merged.setdefault(column, {})
+            for row in saved["results"]["results"]:
+                run = read_run(row, columns[row["promptIdx"]])
+                merged[run.column][run.id] = run
+        except (AttributeError, LookupError, TypeError) as error:
+            raise InputError(
+                f"{path} does not hold promptfoo results ({error!r}). "
+                "Save them with: promptfoo eval -o results.json"
+            ) from None
+    if not any(merged.values()):
+        raise InputError(f"There are no runs in {', '.join(map(str, paths))}.")
+    return Results({column: list(runs.values()) for column, runs in merged.items() if runs})
+
+
+def _columns(saved: Row) -> Iterator[Column]:
+    origin = _origin(saved.get("config") or {})
+    for prompt in saved["results"]["prompts"]:
+        # A file's default label is its path and then its text.
+        file = _LABEL_WITH_TEXT.fullmatch(prompt["label"])
+        label = file[1] if file else " ".join(prompt["label"].split())
+        yield Column(label, prompt["provider"], prompt["raw"], origin)
+
+
+def _origin(config: Row) -> Origin:
+    folder = config.get("basePath") or ""
+    prompts: Any = config.get("prompts") or ()
+    entries = [prompts] if isinstance(prompts, str) else prompts
+    names = (e if isinstance(e, str) else e.get("raw") or e.get("id") or "" for e in entries)
+    paths = (name.removeprefix("file://") for name in names if "\n" not in name)
+    return Origin(folder, tuple(p.removeprefix(f"{folder}/") if folder else p for p in paths))

@@ -1,0 +1,104 @@
+"""Reads one row of promptfoo's results."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+from ratchet._agent.steps import Transcript
+from ratchet._models.interface import Usage
+from ratchet._promptfoo.grading import Check
+from ratchet._results.records import Case, Column, Run, Status
+
+Row: TypeAlias = Mapping[str, Any]
+
+NO_CHECKS = "The case has no checks."
+
+_ERROR = 2  # promptfoo's `failureReason` for a provider that failed.
+_GRADER_CRASH = re.compile(
+    r"Custom function threw error|(Python|Ruby) code execution failed"
+    r"|Error running (Python|Ruby) script|Scoring function error|Assertion aggregation error"
+)
+
+
+def read_run(row: Row, column: Column) -> Run:
+    response = row.get("response") or {}
+    output = response.get("output")
+    transcript = Transcript.from_json(output)
+    grading = row.get("gradingResult") or {}
+    parts = [part for part in grading.get("componentResults") or () if part]
+    error = _why_invalid(row, grading, parts)
+    status: Status = "invalid" if error else "passed" if row["success"] else "failed"
+    seconds: float | None
+    if transcript:
+        usage, cost, seconds = transcript.usage, transcript.cost, transcript.seconds
+    else:
+        usage, cost, seconds = _usage(response), response.get("cost"), _seconds(row, response)
+    return Run(
+        id=row["id"],
+        column=column,
+        case=read_case(row["testCase"], column.origin.folder),
+        status=status,
+        # promptfoo lists a set of assertions and then its members, which are the checks.
+        checks=[_check(part) for part in parts if not part.get("componentResults")],
+        error=error,
+        output=output,
+        transcript=transcript,
+        usage=usage,
+        seconds=seconds,
+        cost=cost,
+    )
+
+
+def read_case(test: Row, folder: str) -> Case:
+    metadata = test.get("metadata") or {}
+    given = metadata.get("input", test.get("vars") or {})
+    if (identity := metadata.get("id")) is None:
+        content = json.dumps([given, test.get("assert") or []], sort_keys=True)
+        portable = content.replace(f"file://{json.dumps(folder)[1:-1]}/", "file://")
+        identity = hashlib.sha256(portable.encode()).hexdigest()[:12]
+    return Case(
+        id=str(identity),
+        description=test.get("description") or "",
+        # A CSV file gives every value as text, in whichever case it was typed.
+        holdout=str(metadata.get("split")).strip().lower() == "holdout",
+        critical=str(metadata.get("critical")).strip().lower() == "true",
+        input=given,
+    )
+
+
+def _why_invalid(row: Row, grading: Row, parts: list[Row]) -> str | None:
+    if row.get("failureReason") == _ERROR or not grading:
+        return _first_line(row.get("error") or "The run was not graded.")
+    for part in (*parts, grading):
+        # promptfoo files an assertion that throws as an ordinary failure.
+        reason = str(part.get("reason") or "")
+        crashed = _GRADER_CRASH.match(reason) or (part.get("metadata") or {}).get("graderError")
+        if crashed and not part["pass"]:
+            return f"A grader failed: {_first_line(reason)}"
+    return None if parts else NO_CHECKS
+
+
+def _check(part: Row) -> Check:
+    assertion = part.get("assertion") or {}
+    name = assertion.get("metric") or assertion.get("type") or "check"
+    return Check(name, bool(part["pass"]), str(part.get("reason") or ""))
+
+
+def _usage(response: Row) -> Usage | None:
+    tokens = response.get("tokenUsage") or {}
+    output = tokens.get("completion") or 0
+    prompt = tokens.get("prompt") or (tokens.get("total") or output) - output
+    read = min(tokens.get("cached") or 0, prompt)
+    return Usage(input=prompt - read, cache_read=read, output=output) if prompt or output else None
+
+
+def _seconds(row: Row, response: Row) -> float | None:
+    """An answer replayed from promptfoo's cache has no time of its own."""
+    milliseconds = row.get("latencyMs")
+    return None if milliseconds is None or response.get("cached") else milliseconds / 1000
+
+
+def _first_line(text: str) -> str:
+    return text.strip().partition("\n")[0]

@@ -1,0 +1,1 @@
+"""Writes the next version from saved results."""

@@ -1,0 +1,40 @@
+"""Plain text for the terminal. Labels and replies come from outside, so none of it is markup."""
+
+import re
+from collections.abc import Sequence
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_WIDEST_CELL = 48
+
+
+def inert(text: str) -> str:
+    """Spell out the characters that would steer a terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def shown(value: float | None, pattern: str = "{:,}") -> str:
+    return "unknown" if value is None else pattern.format(value)
+
+
+def dollars(cost: float | None) -> str:
+    return shown(cost, "${:,.4f}" if cost and abs(cost) < 1 else "${:,.2f}")
+
+
+def listing(names: Sequence[str], most: int = 5) -> str:
+    distinct = list(dict.fromkeys(names))
+    rest = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
+    return ", ".join(distinct[:most]) + rest
+
+
+def clip(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."
+
+
+def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Names on the left and figures on the right. No figure is ever cut to fit."""
+    lines = [[clip(name, _WIDEST_CELL), *figures] for name, *figures in (headings, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join(
+        "  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])
+        for name, *figures in lines
+    )

@@ -1,0 +1,37 @@
+"""Version files: their sections, their order and their names."""
+
+import re
+from pathlib import Path
+
+_FENCE_OR_RULES = re.compile(r"^ {0,3}(?P<fence>`{3,}|~{3,})|^## Rules[ \t]*\r?$", re.MULTILINE)
+_PYTHON_BLOCK = re.compile(r"\s*```python\b")
+
+
+def split_rules(text: str) -> tuple[str, str]:
+    """Split a version into what the model is sent and its `## Rules` section.
+
+    That section starts with a Python block. Prose under the same heading, or the heading inside
+    a code fence, is instructions like any other.
+    """
+    fence = ""
+    for match in _FENCE_OR_RULES.finditer(text):
+        if mark := match["fence"]:
+            fence = "" if fence and mark.startswith(fence) else fence or mark
+        elif not fence and _PYTHON_BLOCK.match(text, match.end()):
+            return text[: match.start()], text[match.start() :]
+    return text, ""
+
+
+def age(name: str) -> tuple[bool, list[str | int]]:
+    """A sort key for version names: baseline, r1, r2, ..., r10."""
+    parts = re.split(r"(\d+)", name)
+    return name != "baseline", [int(part) if part.isdecimal() else part for part in parts]
+
+
+def next_path(parent: Path) -> Path:
+    """Where the next version goes: `r3.md` after `r2.md`, `support.r1.txt` after `support.txt`."""
+    numbered = re.fullmatch(r"(.+\.)?r\d+|baseline", parent.stem)
+    family = (numbered[1] or "") if numbered else f"{parent.stem}."
+    sibling = re.compile(rf"{re.escape(family)}r(\d+){re.escape(parent.suffix)}")
+    taken = [int(m[1]) for path in parent.parent.iterdir() if (m := sibling.fullmatch(path.name))]
+    return parent.with_name(f"{family}r{max(taken, default=0) + 1}{parent.suffix}")
