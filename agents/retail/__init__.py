@@ -1,0 +1,1 @@
+"""A support agent in a simulated store."""

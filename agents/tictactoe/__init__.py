@@ -1,0 +1,1 @@
+"""A learner that plays O against a minimax opponent which sometimes blunders."""

@@ -1,0 +1,37 @@
+"""What the benchmarks share."""
+
+import os
+import resource
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+BIN = Path(sys.executable).parent
+
+
+@dataclass(frozen=True)
+class Cost:
+    cpu: float
+    """Seconds, of the command and of every process that it waited for."""
+    wall: float
+
+
+def measure(command: Sequence[str | Path], folder: Path, variables: Mapping[str, str]) -> Cost:
+    """Run a command in a scratch folder, with a promptfoo database of its own."""
+    own = {
+        "PROMPTFOO_CONFIG_DIR": str(folder / ".promptfoo"),
+        "PROMPTFOO_FAILED_TEST_EXIT_CODE": "0",
+    }
+    environment = {**os.environ, "RATCHET_MODEL": "standin", **own, **variables}
+    before, start = _cpu_of_children(), time.perf_counter()
+    subprocess.run(command, cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL)
+    return Cost(_cpu_of_children() - before, time.perf_counter() - start)
+
+
+def _cpu_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime

@@ -1,0 +1,26 @@
+description: Ratchet
+
+# Every file that a glob finds is a column. Its label names the agent.
+prompts:
+  - {id: "file://agents/tictactoe/instructions/*.md", label: tictactoe}
+  - {id: "file://agents/retail/instructions/*.md", label: retail}
+
+# RATCHET_MODEL picks the model. Each model call has its own time limit, so promptfoo's limit
+# on the whole run, which would throw away paid steps, is set out of reach.
+providers:
+  - {id: "file://providers/tictactoe_agent.py", label: tictactoe, config: {timeout: 86400000}}
+  - {id: "file://providers/retail_agent.py", label: retail, config: {timeout: 86400000}}
+
+tests: file://scenarios/suite.py:tests
+
+extensions:
+  - file://providers/columns.cjs:beforeAll
+
+env:
+  # Otherwise a version is a template, which can run JavaScript and read the environment.
+  PROMPTFOO_DISABLE_TEMPLATING: "true"
+
+commandLineOptions:
+  cache: false
+
+outputPath: results/latest.json

@@ -1,0 +1,45 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from ratchet import connect
+from support.model_server import ModelServer
+from support.project import Project
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+_SETTINGS = ("RATCHET_", "OPENAI_", "ANTHROPIC_", "OLLAMA_", "PROMPTFOO_")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_settings_of_the_developer():
+    """A test must never reach a paid model because a variable happens to be set."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(_SETTINGS) and name != "RATCHET_CACHE_DIR":
+                patch.delenv(name)
+        yield
+
+
+@pytest.fixture
+def suite(tmp_path):
+    """A copy of the bundled suite."""
+    return Project.of_suite(tmp_path / "suite")
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty folder, for a promptfoo project of a user's own."""
+    return Project(tmp_path / "project")
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A mock of all three APIs, at which both SDKs point."""
+    with ModelServer() as running:
+        for name, value in running.environment.items():
+            monkeypatch.setenv(name, value)
+        connect.cache_clear()
+        yield running
