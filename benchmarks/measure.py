@@ -1,22 +1,25 @@
 """What the benchmarks share."""
 
+import ctypes
 import os
 import resource
 import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 BIN = Path(sys.executable).parent
+_PR_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass(frozen=True)
 class Cost:
     cpu: float
-    """Seconds, of the command and of every process that it waited for."""
+    """Seconds, of the command and of every process that it started."""
     wall: float
 
 
@@ -27,9 +30,15 @@ def measure(command: Sequence[str | Path], folder: Path, variables: Mapping[str,
         "PROMPTFOO_FAILED_TEST_EXIT_CODE": "0",
     }
     environment = {**os.environ, "RATCHET_MODEL": "standin", **own, **variables}
+    # Adopt orphans (Linux), or the grader, which outlives promptfoo by a moment, would be free.
+    ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
     before, start = _cpu_of_children(), time.perf_counter()
     subprocess.run(command, cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL)
-    return Cost(_cpu_of_children() - before, time.perf_counter() - start)
+    wall = time.perf_counter() - start
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    return Cost(_cpu_of_children() - before, wall)
 
 
 def _cpu_of_children() -> float:

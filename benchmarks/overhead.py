@@ -1,0 +1,135 @@
+"""What the suite adds to promptfoo's own cost, in CPU time. Agents run on the stand-in.
+
+suite     the bundled config, untraced
+floor     the same cases and columns; a Python provider returns the same outputs at once,
+          and there are no assertions
+ordinary  the suite with its graders as ordinary Python assertions, one to a row
+"""
+
+import argparse
+import json
+import shutil
+import sys
+from itertools import cycle, islice
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import yaml
+
+from measure import BIN, ROOT, measure
+
+REPLAY = """
+import json, pathlib
+SAVED = json.loads(pathlib.Path(__file__).with_suffix(".json").read_bytes())
+def call_api(prompt, options, context):
+    return SAVED[f"{context['prompt']['label']} {context['vars']['case']}"]
+"""
+
+ORDINARY = """
+import pkgutil
+from ratchet._promptfoo.grading import grade
+def get_assert(output, context):
+    config, given = context["config"], context["test"]["metadata"]["input"]
+    grader = pkgutil.resolve_name(config["grader"])
+    return grade(grader, config | {"output": output, "input": given})
+"""
+
+SIZED = """
+import collections, pathlib, suite
+def tests(config):
+    agents = pathlib.Path(__file__).parents[1] / "agents"
+    versions = collections.Counter(p.parts[-3] for p in agents.glob("*/instructions/*.md"))
+    chosen, rows, cases = [], 0, suite.tests()
+    for test in sorted(cases, key=lambda test: test["vars"]["case"][::-1]):
+        if rows + versions[test["metadata"]["agent"]] <= config["rows"]:
+            rows += versions[test["metadata"]["agent"]]
+            for assertion in test["assert"]:
+                if config["ordinary"] and "config" in assertion:
+                    assertion.update(type="python", value="file://assertions/ordinary.py")
+            chosen.append(test)
+    return chosen
+"""
+
+
+def write_config(folder: Path, name: str, rows: int) -> None:
+    config = yaml.safe_load((ROOT / "promptfooconfig.yaml").read_bytes())
+    options = {"rows": rows, "ordinary": name == "ordinary"}
+    config["tests"] = {"path": "file://scenarios/sized.py:tests", "config": options}
+    (folder / f"{name}.json").write_text(json.dumps(config))
+
+
+def write_floor(folder: Path, saved: dict[str, Any]) -> None:
+    """No generator, hook, agent or grader: only promptfoo and one trivial provider."""
+    rows = saved["results"]["results"]
+    replies = {f"{r['prompt']['label']} {r['vars']['case']}": r["response"] for r in rows}
+    (folder / "replay.json").write_text(json.dumps(replies))
+    (folder / "replay.py").write_text(REPLAY)
+    cases = {r["vars"]["case"]: r["testCase"] for r in rows}.values()
+    config = yaml.safe_load((ROOT / "promptfooconfig.yaml").read_bytes())
+    del config["extensions"]
+    config["prompts"] = [
+        {"raw": p["raw"], "label": p["label"]} for p in saved["results"]["prompts"]
+    ]
+    config["providers"] = ["file://replay.py"]
+    config["tests"] = [
+        {key: case[key] for key in ("vars", "metadata", "prompts")} for case in cases
+    ]
+    (folder / "floor.json").write_text(json.dumps(config))
+
+
+def compare(folder: Path, rows: int, repeats: int) -> str:
+    versions = len(list(ROOT.glob("agents/retail/instructions/*.md")))
+    scenarios = len(list(ROOT.glob("scenarios/retail/*/*.yaml")))
+    variables = {"RATCHET_CASES": str(-(-rows // (versions * scenarios)))}
+
+    def cpu(name: str) -> float:
+        shutil.rmtree(folder / ".promptfoo", ignore_errors=True)
+        command = ["eval", "-c", f"{name}.json", "--no-table", "-o", f"{name}.out.json"]
+        return measure([BIN / "promptfoo", *command], folder, variables).cpu
+
+    def saved(name: str) -> Any:
+        return json.loads((folder / f"{name}.out.json").read_bytes())
+
+    write_config(folder, "suite", rows)
+    write_config(folder, "ordinary", rows)
+    ordinary = cpu("ordinary")
+    write_floor(folder, saved("ordinary"))
+    times: dict[str, list[float]] = {"suite": [], "floor": []}
+    for name in islice(cycle(times), 2 * repeats):
+        times[name].append(cpu(name))
+    counts = {name: saved(name)["results"]["stats"] for name in ("suite", "floor", "ordinary")}
+    ran = counts["floor"]["successes"]
+    for name in ("suite", "ordinary"):
+        if (counts[name]["successes"], counts[name]["failures"]) != (
+            counts["suite"]["successes"],
+            ran - counts["suite"]["successes"],
+        ):
+            sys.exit(f"The three evals did not do the same work: {counts}")
+    suite, floor = median(times["suite"]), median(times["floor"])
+    return (
+        f"| {ran:,} | {floor:.1f} s | {suite:.1f} s | {ordinary:.1f} s "
+        f"| {suite / floor:.2f} | {ordinary / suite:.1f} |"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", type=int, nargs="*", default=[200, 2000])
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+    print("| Rows | Floor | Suite | Ordinary | Suite / floor | Ordinary / suite |")
+    print("|---:|---:|---:|---:|---:|---:|")
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for part in ("agents", "assertions", "providers", "scenarios"):
+            shutil.copytree(ROOT / part, folder / part)
+        (folder / "scenarios" / "sized.py").write_text(SIZED)
+        (folder / "assertions" / "ordinary.py").write_text(ORDINARY)
+        for rows in options.rows:
+            print(compare(folder, rows, options.repeats), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,201 @@
+"""The real SDKs against a loopback server."""
+
+import json
+from email.utils import formatdate
+
+import pytest
+
+from ratchet import (
+    InputError,
+    ModelError,
+    Request,
+    Settings,
+    ToolResult,
+    ToolSpec,
+    Usage,
+    UserMessage,
+    connect,
+    object_schema,
+)
+from ratchet._errors import ModelUnavailableError
+from support.model_server import KEY, MODELS, Raw, Say
+
+SHAPE = object_schema({"id": {"type": "string"}})
+HELLO = Request("Be brief.", [UserMessage("Hello")])
+WITH_TOOLS = Request("Be brief.", [UserMessage("Hello")], [ToolSpec("look", "Look.", SHAPE)], SHAPE)
+SOON = {"retry-after-ms": "1"}
+
+every_api = pytest.mark.parametrize("name", MODELS)
+
+
+@pytest.mark.parametrize(
+    ("short", "full"),
+    [
+        ("openai:m", "openai:responses:m"),
+        ("openai:ft:base:org", "openai:responses:ft:base:org"),
+        ("openai:chat:m", "openai:chat:m"),
+        ("anthropic:m", "anthropic:messages:m"),
+        ("ollama:llama:8b", "ollama:chat:llama:8b"),
+        ("ollama:chat:llama:8b", "ollama:chat:llama:8b"),
+    ],
+)
+def test_models_are_named_as_in_promptfoo(server, short, full):
+    assert connect(short).name == full
+
+
+@pytest.mark.parametrize("name", ["gpt-6.1-sol", "google:m", "openai:", "openai:chat", ""])
+def test_an_unknown_name_lists_the_forms(name):
+    with pytest.raises(InputError, match="Use openai:MODEL"):
+        connect(name)
+
+
+@every_api
+def test_a_missing_key_is_named(server, monkeypatch, tmp_path, name):
+    variable = f"{name.partition(':')[0].upper()}_API_KEY"
+    monkeypatch.delenv(variable)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with pytest.raises(InputError, match=variable):
+        connect(name)
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [("RATCHET_EFFORT", "huge"), ("RATCHET_TIMEOUT", "nan"), ("RATCHET_MAX_TOKENS", "1k")],
+)
+def test_a_bad_setting_is_named(server, monkeypatch, variable, value):
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(InputError, match=variable):
+        connect(MODELS[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "cost"),
+    [
+        (MODELS[0], (100 * 2 + 30 * 0.1 + 20 * 2.5 + 10 * 10) / 1e6),
+        (MODELS[1], (100 * 2 + 30 * 0.1 + 20 * 2.5 + 10 * 10) / 1e6),
+        (MODELS[2], (100 * 1 + 30 * 0.1 + 20 * 1.25 + 10 * 5) / 1e6),
+        ("openai:unheard-of", None),
+        ("ollama:gpt-6.1-sol", None),
+    ],
+)
+def test_tokens_are_split_alike_and_priced(server, name, cost):
+    server.script(Say("Hi"))
+    reply = connect(name).complete(HELLO)
+    assert (reply.text, reply.stop) == ("Hi", "done")
+    assert reply.usage == Usage(input=100, cache_read=30, cache_write=20, output=10)
+    assert reply.cost == pytest.approx(cost)
+
+
+def test_unreported_usage_is_unknown(server):
+    server.script(Raw(200, {"choices": [{"message": {"content": "Hi"}}]}))
+    reply = connect(MODELS[1]).complete(HELLO)
+    assert (reply.text, reply.usage, reply.cost) == ("Hi", None, None)
+
+
+def test_each_api_is_sent_the_schema_the_effort_and_its_cache_hint(server):
+    server.script(Say("{}"))
+    for name in MODELS:
+        connect(name, Settings(effort="low", max_tokens=50_000)).complete(WITH_TOOLS)
+    responses, chat, messages = server.requests
+
+    assert responses["text"]["format"]["schema"] == responses["tools"][0]["parameters"] == SHAPE
+    assert (responses["reasoning"], responses["store"]) == ({"effort": "low"}, False)
+    assert responses["prompt_cache_key"]
+    assert chat["response_format"]["json_schema"]["schema"] == SHAPE
+    assert (chat["reasoning_effort"], chat["max_completion_tokens"]) == ("low", 50_000)
+    shape = {"type": "json_schema", "schema": SHAPE}
+    assert messages["output_config"] == {"format": shape, "effort": "low"}
+    assert messages["system"][0]["cache_control"] == messages["cache_control"]
+
+
+@every_api
+def test_effort_is_sent_only_when_set(server, name):
+    server.script(Say("Hi"))
+    connect(name).complete(HELLO)
+    assert "effort" not in json.dumps(server.requests)
+
+
+def test_ollama_gets_no_openai_key_and_stays_free_to_call_tools(server):
+    server.script(Say("Hi"))
+    connect("ollama:m").complete(WITH_TOOLS)
+    assert KEY not in str(server.headers[0])
+    assert "response_format" not in server.requests[0]
+    assert "max_tokens" in server.requests[0]
+
+
+@pytest.mark.parametrize("name", [MODELS[0], MODELS[2]])
+def test_reasoning_goes_back_with_the_results_of_parallel_calls(server, name):
+    server.script(Say(calls=[("look", {"id": "a"}), ("look", {"id": "b"})]), Say("Done"))
+    model = connect(name)
+    reply = model.complete(WITH_TOOLS)
+    results = [ToolResult(call.id, f"found {call.parsed()['id']}") for call in reply.calls]
+    model.complete(Request("Be brief.", [*HELLO.messages, reply, *results]))
+
+    sent = server.requests[1]
+    assert all(text in json.dumps(sent) for text in ("sealed", "found a", "found b"))
+    if "messages" in sent:
+        assert [turn["role"] for turn in sent["messages"]] == ["user", "assistant", "user"]
+
+
+@every_api
+def test_a_cut_off_reply_says_so_and_keeps_its_cost(server, name):
+    server.script(Say('{"id": "A', cut_off=True))
+    reply = connect(name).complete(HELLO)
+    assert reply.stop == "cut_off"
+    assert reply.cost > 0
+
+
+@every_api
+@pytest.mark.parametrize("wait", ["86400", formatdate(4_000_000_000, usegmt=True)])
+def test_a_long_retry_after_stops_at_once(server, name, wait):
+    server.script(Raw(429, {"error": {"message": "Slow down"}}, {"retry-after": wait}))
+    with pytest.raises(ModelUnavailableError, match=r"Slow down\. It asks for a wait"):
+        connect(name).complete(HELLO)
+    assert len(server.requests) == 1
+
+
+@every_api
+def test_one_429_is_retried(server, name):
+    server.script(Raw(429, {}, SOON), Say("Hi"))
+    assert connect(name).complete(HELLO).text == "Hi"
+
+
+@every_api
+def test_retries_are_bounded(server, name):
+    server.script(Raw(500, "Oops", SOON))
+    with pytest.raises(ModelError, match="answered 500: Oops") as caught:
+        connect(name).complete(HELLO)
+    assert len(server.requests) == 3
+    assert not isinstance(caught.value, ModelUnavailableError)
+
+
+@every_api
+def test_a_slow_server_times_out(server, name):
+    server.script(Raw(200, {}, delay=2))
+    with pytest.raises(ModelError, match="timed out"):
+        connect(name, Settings(timeout=0.1, retries=0)).complete(HELLO)
+
+
+@every_api
+def test_an_error_body_under_200_is_an_error(server, name):
+    server.script(Raw(200, {"error": {"message": "Upstream is overloaded"}}))
+    with pytest.raises(ModelError, match="Upstream is overloaded"):
+        connect(name).complete(HELLO)
+
+
+@every_api
+@pytest.mark.parametrize("body", ["<html>", "", "{}", "[]", "null", '{"choices": []}'])
+def test_a_body_of_the_wrong_shape_is_an_error(server, name, body):
+    server.script(Raw(200, body))
+    with pytest.raises(ModelError, match="unreadable"):
+        connect(name).complete(HELLO)
+
+
+@every_api
+@pytest.mark.parametrize(("status", "fix"), [(401, "API key"), (404, "model's name")])
+def test_a_refused_key_or_model_is_one_line_without_the_key(server, name, status, fix):
+    server.script(Raw(status, {"error": {"message": f"No luck\nwith {KEY}"}}))
+    with pytest.raises(ModelUnavailableError, match=fix) as caught:
+        connect(name).complete(HELLO)
+    assert KEY not in str(caught.value)
+    assert "\n" not in str(caught.value)
