@@ -1,0 +1,1 @@
+"""`ratchet improve` beside its peers, on scripted worlds. No figure here is about an LLM."""
