@@ -6,7 +6,8 @@ from itertools import product
 from random import Random
 from typing import Any, Literal
 
-import gepa
+from gepa.api import optimize
+from gepa.core.adapter import EvaluationBatch
 
 from improving.worlds import START, Kind, World, feedback
 
@@ -41,7 +42,7 @@ class _Adapter:
         self.runs += len(batch)
         chances = [self._world.chance(candidate["prompt"], kind) for kind in batch]
         scores = [float(self._luck.random() < chance) for chance in chances]
-        return gepa.EvaluationBatch(scores, scores, batch if capture_traces else None)
+        return EvaluationBatch(scores, scores, batch if capture_traces else None)
 
     def make_reflective_dataset(
         self, candidate: dict[str, str], eval_batch: Any, components_to_update: list[str]
@@ -66,7 +67,7 @@ def optimise(
     GEPA looks at its budget only between iterations, so one long run passes through the very state
     in which each shorter one would have stopped.
     """
-    adapter = _Adapter(world, Random(f"luck {seed}"))
+    adapter: Any = _Adapter(world, Random(f"luck {seed}"))
     cases = world.draw(seed)
     cut = round(len(cases) * setting.validation)
     results: dict[int, tuple[int, str]] = {}
@@ -79,7 +80,7 @@ def optimise(
                 results[budget] = adapter.runs, best["prompt"]
         return len(results) == len(budgets)
 
-    result = gepa.optimize(
+    result: Any = optimize(
         {"prompt": START},
         trainset=cases[cut:],
         valset=cases[:cut],

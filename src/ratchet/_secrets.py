@@ -1,10 +1,24 @@
-"""Keeps the environment's secrets out of whatever is saved, shown or sent to a reviser."""
+"""Keeps secrets out of whatever is saved, shown or sent to a reviser."""
 
 import os
 import re
 
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_|$)", re.IGNORECASE)
 _SHORTEST = 12  # A shorter value is a placeholder, such as "unused", and may be an ordinary word.
+_CREDENTIAL = re.compile(
+    r"""
+    \b(?:sk|rk|gsk|ghp|gho|ghs|github_pat|glpat|hf|xox[abp])[-_][\w-]{20,}
+    | \b(?:AKIA|ASIA)[A-Z0-9]{16}\b | \bAIza[\w-]{35}
+    | \beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+
+    | -----BEGIN[A-Z ]*PRIVATE[ ]KEY-----(?s:.*?)(?:-----END[A-Z ]*-----|\Z)
+    | (?P<label>
+        \bBearer[ ](?=[\w.~+/=-]{16})
+        | (?i:api[_-]?key|(?:access|auth|refresh)[_-]?token|secret|password)
+          (?:\\?["'][ ]?:[ ]?\\?["']|=)
+      )[^\s"'\\&]+
+    """,
+    re.VERBOSE,
+)
 
 
 def redact(text: str) -> str:
@@ -13,3 +27,8 @@ def redact(text: str) -> str:
         if _SECRET_NAME.search(name) and len(secret := value.strip()) >= _SHORTEST:
             text = text.replace(secret, f"[{name}]")
     return text
+
+
+def scrub(text: str) -> str:
+    """Also hide what only looks like a credential: saved runs may come from another machine."""
+    return _CREDENTIAL.sub(lambda match: f"{match['label'] or ''}[secret]", redact(text))

@@ -28,10 +28,16 @@ def age(name: str) -> tuple[bool, list[str | int]]:
     return name != "baseline", [int(part) if part.isdecimal() else part for part in parts]
 
 
+def family(path: Path) -> Path:
+    """What the versions of one prompt have in common: the path of its `r0`."""
+    numbered = re.fullmatch(r"(.+\.)?r\d+|baseline", path.stem)
+    prefix = (numbered[1] or "") if numbered else f"{path.stem}."
+    return path.with_stem(f"{prefix}r0")
+
+
 def next_path(parent: Path) -> Path:
     """Where the next version goes: `r3.md` after `r2.md`, `support.r1.txt` after `support.txt`."""
-    numbered = re.fullmatch(r"(.+\.)?r\d+|baseline", parent.stem)
-    family = (numbered[1] or "") if numbered else f"{parent.stem}."
-    sibling = re.compile(rf"{re.escape(family)}r(\d+){re.escape(parent.suffix)}")
+    prefix = family(parent).stem.removesuffix("0")
+    sibling = re.compile(rf"{re.escape(prefix)}(\d+){re.escape(parent.suffix)}")
     taken = [int(m[1]) for path in parent.parent.iterdir() if (m := sibling.fullmatch(path.name))]
-    return parent.with_name(f"{family}r{max(taken, default=0) + 1}{parent.suffix}")
+    return parent.with_stem(f"{prefix}{max(taken, default=0) + 1}")

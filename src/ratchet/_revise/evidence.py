@@ -1,109 +1,149 @@
-"""What the reviser is shown of a version's runs."""
+"""What the reviser is shown, packed into a budget of tokens."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass
+from itertools import chain, zip_longest
+from typing import TypeVar
 
-from ratchet._agent.steps import ModelStep, ToolStep
-from ratchet._promptfoo.grading import RULE_MARK
 from ratchet._results.records import Run
-from ratchet._terminal import clip
+from ratchet._revise.causes import Cause, group, usable
+from ratchet._revise.earlier import Earlier
+from ratchet._revise.excerpts import Example, example, excerpt
+from ratchet._revise.spending import PerRun, ToolUse, per_run, tool_use
 
-_MOST_CAUSES = 20
-_MOST_CASES = 20
-_LONGEST_LINE = 600
-_MOST_LINES = 60
+_BYTES_PER_TOKEN = 3
+"""Cautious: English prose has about four."""
+_FRAME = 600
+"""Bytes for the keys and the totals around the lists."""
+_CASES_PER_CAUSE = 5
+_MOST_PASSES = 5
+_MISFITS = 20
+"""How many items of one list may fail to fit before the rest go untried."""
+
+Item = TypeVar("Item")
+Shown = TypeVar("Shown")
 
 
 @dataclass(frozen=True, slots=True)
-class Cause:
-    """The failures of one check that broke one rule, with the first as an example."""
-
+class Headline:
     check: str
     rule: str
+    reason: str
     runs: int
     cases: Sequence[str]
-    reason: str
-    transcript: Sequence[str]
-
-
-@dataclass(frozen=True, slots=True)
-class ToolUse:
-    name: str
-    role: str | None
-    calls: int
 
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
     passed: int
     failed: int
-    causes: Sequence[Cause]
-    causes_left_out: int
+    causes: Sequence[Headline]
+    failures: Sequence[Example]
     passing_cases: Sequence[str]
+    passes: Sequence[Example]
+    per_run: PerRun
     tools: Sequence[ToolUse]
+    earlier: Sequence[Earlier]
+    """The newest first."""
+    other_causes: Sequence[Headline]
+    """Seen under other versions alone."""
+    left_out: dict[str, int]
+    """How many more items each list would have had."""
 
 
-def usable(runs: Sequence[Run]) -> list[Run]:
-    """Holdout cases stay unseen, and an invalid run is not the agent's mistake."""
-    return [run for run in runs if run.status != "invalid" and not run.case.holdout]
+def as_text(value: object) -> str:
+    """JSON as it is sent."""
+    text = json.dumps(value, default=asdict, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="replace").decode()
 
 
-def gather(runs: Sequence[Run]) -> Evidence:
+def tokens_in(text: str) -> int:
+    return -(-len(text.encode()) // _BYTES_PER_TOKEN)
+
+
+def gather(
+    runs: Sequence[Run], others: Sequence[Run], earlier: Sequence[Earlier], tokens: int
+) -> Evidence:
+    """Of one version's runs, with those of other versions and the revisions so far."""
     runs = usable(runs)
-    failures: dict[tuple[str, str], dict[str, tuple[Run, str]]] = defaultdict(dict)
-    for run in runs:
-        for check, rule, detail in _problems(run):
-            failures[check, rule].setdefault(run.id, (run, detail))
-    commonest = sorted(failures.items(), key=lambda item: (-len(item[1]), item[0]))
-    steps = (step for run in runs if run.transcript for step in run.transcript.tool_steps)
-    calls = Counter((step.name, step.role) for step in steps)
     passes = [run for run in runs if run.status == "passed"]
+    solid = {run.case.id: run for run in passes}
+    causes = group(runs)
+    current = {run.id for run in runs}
+    gone = [c for c in group([*runs, *usable(others)]) if c.runs[0].id not in current]
+    room = _Room(tokens * _BYTES_PER_TOKEN - _FRAME)
+    # Each list may take a share of what those before it left, so the order is their priority.
+    headlines = room.take("causes", causes, _headline, 0.5)
+    other_causes = room.take("other_causes", gone, _headline, 0.25)
+    revisions = room.take("earlier", _telling_first(earlier), lambda entry: entry, 0.3)
+    tools = room.take("tools", tool_use(runs), lambda use: use, 0.15)
+    passing_cases = room.take("passing_cases", list(solid), excerpt, 0.05)
+    dearest = sorted(solid.values(), key=lambda run: -(run.usage.total if run.usage else 0))
+    shown = room.take("passes", dearest, example, 0.3 if causes else 1, most=_MOST_PASSES)
     return Evidence(
         passed=len(passes),
         failed=len(runs) - len(passes),
-        causes=[_cause(*key, list(found.values())) for key, found in commonest[:_MOST_CAUSES]],
-        causes_left_out=len(commonest[_MOST_CAUSES:]),
-        passing_cases=_case_ids(passes),
-        tools=[ToolUse(name, role, count) for (name, role), count in calls.most_common()],
+        causes=headlines,
+        failures=room.take("failures", _in_turn(causes), example, 1),
+        passing_cases=passing_cases,
+        passes=shown,
+        per_run=per_run(runs),
+        tools=tools,
+        earlier=[entry for entry in reversed(earlier) if any(entry is r for r in revisions)],
+        other_causes=other_causes,
+        left_out=room.left_out,
     )
 
 
-def _problems(run: Run) -> Iterator[tuple[str, str, str]]:
-    """Check, rule and detail. Only Ratchet's own graders name a rule."""
-    for check in run.checks:
-        if run.status == "failed" and not check.passed:
-            for line in check.reason.splitlines() if RULE_MARK in check.reason else [check.reason]:
-                detail, marked, rule = line.rpartition(RULE_MARK)
-                yield (check.name, rule, detail) if marked else (check.name, "", line)
+class _Room:
+    def __init__(self, size: int) -> None:
+        self._left = size
+        self.left_out: dict[str, int] = {}
+
+    def take(
+        self,
+        name: str,
+        items: Sequence[Item],
+        show: Callable[[Item], Shown],
+        share: float,
+        most: int | None = None,
+    ) -> list[Shown]:
+        floor = self._left * (1 - share)
+        taken: list[Shown] = []
+        for tried, item in enumerate(items):
+            if len(taken) == most or tried - len(taken) == _MISFITS:
+                break
+            shown = show(item)
+            if (left := self._left - len(as_text(shown).encode()) - 1) >= floor:
+                self._left = left
+                taken.append(shown)
+        if len(taken) < len(items):
+            self.left_out[name] = len(items) - len(taken)
+        return taken
 
 
-def _cause(check: str, rule: str, found: Sequence[tuple[Run, str]]) -> Cause:
-    example, detail = min(found, key=lambda pair: pair[0].case.id)
-    lines = [clip(line, _LONGEST_LINE) for line in _transcript(example)]
-    if (excess := len(lines) - _MOST_LINES) > 0:
-        lines[1 : excess + 1] = [f"({excess} lines left out)"]
-    cases = _case_ids([run for run, _ in found])
-    return Cause(check, rule, len(found), cases, clip(detail, _LONGEST_LINE), lines)
+def _headline(cause: Cause) -> Headline:
+    cases = list(dict.fromkeys(run.case.id for run in cause.runs))[:_CASES_PER_CAUSE]
+    check, rule, reason = map(excerpt, (cause.check, cause.rule, cause.reason))
+    return Headline(check, rule, reason, len(cause.runs), [excerpt(case) for case in cases])
 
 
-def _case_ids(runs: Sequence[Run]) -> list[str]:
-    return sorted({run.case.id for run in runs})[:_MOST_CASES]
+def _in_turn(causes: Iterable[Cause]) -> list[Run]:
+    """One run of each cause, then a second of each, and so on. One run to a case."""
+    runs: dict[str, Run] = {}
+    for run in chain.from_iterable(zip_longest(*(cause.runs for cause in causes))):
+        if run:
+            runs.setdefault(run.case.id, run)
+    return list(runs.values())
 
 
-def _transcript(run: Run) -> Iterator[str]:
-    if run.transcript is None:
-        yield f"input: {_compact(run.case.input)}"
-        yield f"output: {_compact(run.output)}"
-        return
-    for step in run.transcript.steps:
-        if isinstance(step, ToolStep):
-            answer = step.error or _compact(step.result)
-            yield f"{step.name}({_compact(step.arguments)}) -> {answer}"
-        elif step.text:
-            yield f"{'agent' if isinstance(step, ModelStep) else 'user'}: {step.text}"
+def _telling_first(earlier: Sequence[Earlier]) -> list[Earlier]:
+    """The newest three, then those that did harm, then the others that changed something."""
+    newest = list(reversed(earlier))
 
+    def rank(entry: Earlier) -> tuple[bool, bool]:
+        harmed = entry.effect is not None and entry.effect.worse > entry.effect.better
+        return not harmed, entry.status == "refused" or not entry.changes
 
-def _compact(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return [*newest[:3], *sorted(newest[3:], key=rank)]

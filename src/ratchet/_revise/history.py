@@ -4,31 +4,44 @@ import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
-from ratchet._files import create
+from ratchet._errors import InputError
+from ratchet._files import create, read_text
 from ratchet._models.interface import Usage
+from ratchet._revise.effect import Effect
 from ratchet._revise.proposal import Edit, Status
 
 FOLDER = Path("results", "history")
+FORMAT = 1
+
+Outcome: TypeAlias = Status | Literal["refused", "kept", "dropped", "unconfirmed"]
+"""The last three are those of `improve`."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Attempt:
-    format: int = 1
+    format: int = FORMAT
     time: str
     parent: str
     """The parent's file, from the project's folder."""
     parent_sha256: str
     version: str | None
     """The file that was written, if one was."""
-    status: Status | Literal["refused"]
+    status: Outcome
     rationale: str
     edits: Sequence[Edit]
     reviser: str
     tokens: Usage | None
     cost: float | None
+    effect: Effect | None = None
+    """Where `improve` tried it. Never from held-out cases, as later revisers read it."""
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
 def fingerprint(text: str) -> str:
@@ -39,3 +52,20 @@ def record(project: Path, attempt: Attempt) -> None:
     text = json.dumps(asdict(attempt), indent=2) + "\n"
     stamp = "".join(filter(str.isalnum, attempt.time))
     create(project / FOLDER / f"{stamp}-{fingerprint(text)[:8]}.json", text)
+
+
+def read(project: Path) -> list[Attempt]:
+    """The oldest first."""
+    from pydantic import TypeAdapter
+
+    shape = TypeAdapter(Attempt)
+    attempts = []
+    for path in sorted((project / FOLDER).glob("*.json")):
+        try:
+            attempt = shape.validate_python(json.loads(read_text(path)))
+        except ValueError:
+            raise InputError(f"{path} is not a record of a revision. Mend or move it.") from None
+        if attempt.format != FORMAT:
+            raise InputError(f"{path} is in format {attempt.format}. Upgrade Ratchet to read it.")
+        attempts.append(attempt)
+    return attempts

@@ -1,13 +1,27 @@
 """Finds the version that a revision starts from, and its file."""
 
 import glob
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
+
 from ratchet._errors import InputError
-from ratchet._files import MEGABYTE, read_text
+from ratchet._files import MEGABYTE, create, read_text
 from ratchet._results.records import Column, Results
-from ratchet._versions import age
+from ratchet._versions import age, next_path
+
+_PARSERS: dict[str, Callable[[str], object]] = {
+    ".json": json.loads,
+    ".yaml": yaml.safe_load,
+    ".yml": yaml.safe_load,
+}
+_TEXT_FILES = (".md", ".txt", ".j2", *_PARSERS)
+"""promptfoo runs any other prompt file as a program, and a model may not write one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +31,39 @@ class Parent:
     text: str
     """With plain line feeds, whichever ending the file has."""
     newline: str
+
+    def relative(self, path: Path) -> str:
+        return Path(os.path.relpath(path, self.project)).as_posix()
+
+    def write(self, text: str, out: Path | None) -> Path:
+        """Write a child of this version. A name that another command takes first is passed over."""
+        while True:
+            path = out or next_path(self.path)
+            try:
+                create(path, text.replace("\n", self.newline))
+            except FileExistsError:
+                check_free(out)
+            else:
+                return path
+
+
+def check_free(out: Path | None) -> None:
+    if out and os.path.lexists(out):
+        raise InputError(f"{out} exists, and no version is ever overwritten. Name another file.")
+
+
+def parsed(text: str, suffix: str) -> object:
+    """What a JSON or YAML prompt holds. None for any other file, and for a broken one."""
+    with suppress(KeyError, ValueError, RecursionError, yaml.YAMLError):
+        return _PARSERS[suffix](text)
+    return None
+
+
+def as_loaded(text: str, suffix: str) -> str:
+    """The text that promptfoo makes of a prompt file."""
+    if (value := parsed(text, suffix)) is not None:
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+    return text.strip() if suffix == ".txt" else text
 
 
 def choose(results: Results, name: str | None) -> Column:
@@ -34,7 +81,7 @@ def choose(results: Results, name: str | None) -> Column:
 
 def locate(column: Column) -> Parent:
     """The file that holds the column's text: here, or else where the eval ran."""
-    wanted = _plain(column.text)
+    wanted = plain(column.text)
     for project in (Path.cwd(), Path(column.origin.folder)):
         paths = [
             project / found
@@ -43,16 +90,19 @@ def locate(column: Column) -> Parent:
         ]
         # Two files can hold one text, so the one that the label names is tried first.
         for path in sorted(paths, key=lambda path: path.stem != Path(column.prompt).stem):
-            if path.is_file() and path.stat().st_size <= MEGABYTE:
+            if path.suffix in _TEXT_FILES and path.is_file() and path.stat().st_size <= MEGABYTE:
                 text = read_text(path)
-                if _plain(text) == wanted:
+                if plain(as_loaded(text, path.suffix)) == wanted:
                     newline = "\r\n" if "\r\n" in text else "\n"
                     return Parent(project, path, text.replace("\r\n", "\n"), newline)
+        if paths:
+            break  # This is the project, and another copy of it is not ours to write in.
     raise InputError(
         f"No prompt file holds the text that {column.prompt[:60]!r} was evaluated with. "
-        "Keep the prompt in a file of its own, and evaluate again after an edit."
+        f"Keep the prompt in a file of its own ({', '.join(_TEXT_FILES)}), "
+        "and evaluate again after an edit."
     )
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").strip()

@@ -1,12 +1,12 @@
 """The reviser's answer, and how code applies it."""
 
-import re
-from collections import Counter
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self, TypeAlias, get_args
 
 from ratchet._agent import schemas
+from ratchet._models.interface import Reply
 from ratchet._versions import split_rules
 
 Status: TypeAlias = Literal["revised", "unchanged", "insufficient_evidence"]
@@ -20,9 +20,6 @@ SCHEMA = schemas.object_schema(
         "edits": {"type": "array", "items": schemas.object_schema(_EDIT)},
     }
 )
-
-_LOCKED = re.compile(r"<!-- locked -->.*?(?:<!-- /locked -->|\Z)", re.DOTALL)
-_TEMPLATE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|\{[{%#]", re.DOTALL)
 
 
 class RefusalError(Exception):
@@ -44,10 +41,17 @@ class Proposal:
     edits: Sequence[Edit]
 
     @classmethod
-    def from_json(cls, value: dict[str, object]) -> Self:
-        from pydantic import TypeAdapter
-
-        return TypeAdapter(cls).validate_python(value)
+    def read(cls, reply: Reply) -> Self:
+        if reply.stop == "cut_off":
+            raise RefusalError("The reply was cut off by the token limit (RATCHET_MAX_TOKENS).")
+        if reply.stop == "refused":
+            raise RefusalError("The reviser declined to answer.")
+        try:
+            value = schemas.parse(reply.text, SCHEMA)
+            json.dumps(value, ensure_ascii=False).encode()  # JSON can spell half a character.
+        except ValueError as problem:
+            raise RefusalError(f"The reply cannot be used: {problem}.") from None
+        return cls(value["status"], value["rationale"], [Edit(**edit) for edit in value["edits"]])
 
 
 def apply(edits: Sequence[Edit], parent: str) -> str:
@@ -55,6 +59,8 @@ def apply(edits: Sequence[Edit], parent: str) -> str:
     before, rules = split_rules(parent)
     after = before
     for edit in edits:
+        if not (edit.why.strip() or edit.cases):
+            raise RefusalError("An edit gives no evidence: it has neither a reason nor cases.")
         if not edit.old:
             body = after.rstrip("\n")
             after = body + "\n" + edit.new.rstrip("\n") + after[len(body) :]
@@ -62,20 +68,4 @@ def apply(edits: Sequence[Edit], parent: str) -> str:
             after = after.replace(edit.old, edit.new)
         else:
             raise RefusalError(f"{edit.old[:80]!r} must match once, and matches {count} times.")
-    _guard(before, after)
     return after + rules
-
-
-def _guard(before: str, after: str) -> None:
-    if after.split() == before.split():
-        raise RefusalError("The edits change nothing.")
-    if not after.strip():
-        raise RefusalError("The edits leave no instructions.")
-    if _LOCKED.findall(after) != _LOCKED.findall(before):
-        raise RefusalError("The edits change locked text.")
-    # In most promptfoo projects a prompt is a template, where an expression can run code.
-    had, has = Counter(_TEMPLATE.findall(before)), Counter(_TEMPLATE.findall(after))
-    if lost := [expression for expression in had if expression not in has]:
-        raise RefusalError(f"The edits drop the placeholder {lost[0][:80]}.")
-    if added := [expression for expression in has if expression not in had]:
-        raise RefusalError(f"The edits add the template expression {added[0][:80]}.")

@@ -18,7 +18,11 @@ def player(request: Request, chance: Random) -> Script:
         return
     given = json.loads(first.text)
     instructions, evidence = given["instructions"], given["evidence"]
-    edits = list(_lessons(instructions, evidence))[:_MOST_LESSONS]
+    if given["refused"]:
+        why = f"The stand-in has one answer, and it was refused: {given['refused'][0]['reason']}"
+        yield json.dumps({"status": "unchanged", "rationale": why, "edits": []})
+    lessons = _lessons(instructions, evidence) if given["goal"] == "accuracy" else ()
+    edits = list(lessons)[:_MOST_LESSONS]
     rationale = "The commonest failures break rules that the instructions do not state."
     if not edits:
         edits = list(_savings(instructions, evidence))
@@ -44,4 +48,4 @@ def _savings(instructions: str, evidence: Any) -> Iterator[dict[str, Any]]:
         lesson = f"- Do not call {tool['name']}: nothing reads what it writes."
         if tool["role"] == "scratch" and lesson not in instructions:
             why = f"Calls that went to scratch work: {tool['calls']}."
-            yield {"old": "", "new": lesson, "why": why, "cases": evidence["passing_cases"]}
+            yield {"old": "", "new": lesson, "why": why, "cases": evidence["passing_cases"][:5]}

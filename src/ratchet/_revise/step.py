@@ -1,98 +1,105 @@
-"""One revision: ask the reviser, apply its edits, and write the version and the history."""
+"""`ratchet revise`: one revision, from saved results."""
 
 import difflib
-import json
-import os
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
-from pathlib import Path
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Self
 
-from ratchet._agent.loop import Conversation, Episode
-from ratchet._agent.steps import Transcript
-from ratchet._errors import InputError, ModelError
-from ratchet._files import create
-from ratchet._models.connect import connect, settings_from_environment
-from ratchet._models.interface import Model
-from ratchet._models.standin import STANDIN, StandIn
-from ratchet._results.records import Run
-from ratchet._revise import evidence, history, standin
-from ratchet._revise.parent import Parent
-from ratchet._revise.proposal import SCHEMA, Proposal, RefusalError, apply
-from ratchet._secrets import redact
-from ratchet._versions import next_path, split_rules
-
-_BRIEF = Path(__file__).with_name("reviser.md")
-_NO_PROPOSAL = {
-    "cut_off": "The reviser's reply was cut off. RATCHET_MAX_TOKENS sets the limit.",
-    "refused": "The reviser declined to answer.",
-}
+from ratchet._errors import InputError
+from ratchet._models.connect import settings_from_environment
+from ratchet._models.interface import Model, Usage, UserMessage
+from ratchet._models.prices import price
+from ratchet._results.records import Results, Run
+from ratchet._revise import earlier, history, reviser
+from ratchet._revise.causes import usable
+from ratchet._revise.evidence import Evidence, as_text, gather, tokens_in
+from ratchet._revise.guards import Guards
+from ratchet._revise.parent import Parent, choose, locate
 
 
 @dataclass(frozen=True, slots=True)
 class Revision:
     attempt: history.Attempt
+    """The last one."""
+    refused: Sequence[history.Attempt]
+    """Those before it."""
     diff: str
+    left_out: dict[str, int]
 
 
-def reviser_for(name: str | None, runs: Sequence[Run]) -> Model:
-    if name and name != STANDIN:
-        return connect(name, settings_from_environment("RATCHET_REVISER_EFFORT"))
-    if not all(run.by_standin for run in evidence.usable(runs)):
-        raise InputError("The stand-in revises only its own runs. Name a model with --reviser.")
-    return StandIn(standin.player)
+@dataclass(frozen=True, slots=True)
+class Preview:
+    system: str
+    message: str
+    reviser: str | None
+    input_tokens: int
+    """Estimated, on the high side."""
+    input_cost: float | None
+    most_cost: float | None
+    """If every try is refused, and every reply is as long as it may be."""
+    left_out: dict[str, int]
 
 
-def revise(parent: Parent, runs: Sequence[Run], reviser: Model, out: Path | None) -> Revision:
-    if out and out.exists():
-        raise InputError(f"{out} exists, and no version is ever overwritten. Name another file.")
-    episode = Episode(reviser, _BRIEF.read_text(encoding="utf-8"))
-    proposal = refusal = written = None
-    text = parent.text
-    try:
-        proposal = _propose(episode, parent.text, runs)
-        if proposal.status == "revised":
-            text = apply(proposal.edits, parent.text)
-            written = out or next_path(parent.path)
-            create(written, text.replace("\n", parent.newline))
-    except RefusalError as error:
-        refusal = str(error)
-    except FileExistsError as error:
-        refusal, written, text = f"{error.filename2} appeared meanwhile.", None, parent.text
-    except ModelError as error:
-        if not any(step.kind == "model" for step in episode.steps):
-            raise
-        refusal = str(error)
-    spent = Transcript("", reviser.name, {}, episode.steps)
-    attempt = history.Attempt(
-        time=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
-        parent=os.path.relpath(parent.path, parent.project),
-        parent_sha256=history.fingerprint(parent.text),
-        version=os.path.relpath(written, parent.project) if written else None,
-        status=proposal.status if proposal and not refusal else "refused",
-        rationale=refusal or (proposal.rationale if proposal else ""),
-        edits=proposal.edits if proposal else (),
-        reviser=reviser.name,
-        tokens=spent.usage,
-        cost=spent.cost,
-    )
-    history.record(parent.project, attempt)
-    lines = difflib.unified_diff(
-        parent.text.splitlines(),
-        text.splitlines(),
-        attempt.parent,
-        str(attempt.version),
-        lineterm="",
-    )
-    return Revision(attempt, "\n".join(lines))
+@dataclass(frozen=True, slots=True)
+class Step:
+    parent: Parent
+    runs: Sequence[Run]
+    evidence: Evidence
+
+    @classmethod
+    def prepare(cls, results: Results, start: str | None, tokens: int) -> Self:
+        column = choose(results, start)
+        parent = locate(column)
+        if not (runs := usable(results.runs[column])):
+            raise InputError(
+                f"Every run of {results.label(column)} is invalid or held out, so there is nothing "
+                "to learn from. Evaluate it on other cases."
+            )
+        [group] = (group for group in results.groups() if column in group)
+        others = [c for c in group if c.provider == column.provider and c != column]
+        versions = {PurePath(c.prompt).stem: results.runs[c] for c in others}
+        known = earlier.with_results(earlier.recorded(parent), versions | {parent.path.stem: runs})
+        elsewhere = [run for other in others for run in results.runs[other]]
+        return cls(parent, runs, gather(runs, elsewhere, known, tokens))
+
+    @property
+    def goal(self) -> reviser.Goal:
+        return "accuracy" if self.evidence.failed else "cost"
+
+    def preview(self, name: str | None) -> Preview:
+        """Needs no key, and makes no call."""
+        request = reviser.request(self.parent.text, self.goal, self.evidence)
+        [message] = (m.text for m in request.messages if isinstance(m, UserMessage))
+        tokens = tokens_in(request.instructions + message + as_text(request.schema))
+        vendor, model = (name or "").partition(":")[0], (name or "").rpartition(":")[2]
+        least, most = (
+            price(vendor, model, Usage(input=tokens, output=output))
+            if vendor in ("openai", "anthropic")
+            else None
+            for output in (0, settings_from_environment().max_tokens)
+        )
+        most = most and most * reviser.TRIES
+        return Preview(
+            request.instructions, message, name, tokens, least, most, self.evidence.left_out
+        )
+
+    def revise(self, model: Model, growth: int, out: Path | None) -> Revision:
+        parent, text = self.parent, self.parent.text
+        guards = Guards(parent.path.suffix, len(text) + growth)
+        attempts = []
+        for draft in reviser.drafts(model, text, self.goal, self.evidence, guards, self.runs):
+            written = None
+            try:
+                written = parent.write(draft.after, out) if draft.after else None
+            finally:  # The reply is paid for, so it is kept even if the version cannot be written.
+                attempts.append(draft.attempt(parent, model.name, written))
+                history.record(parent.project, attempts[-1])
+        *refused, last = attempts
+        changed = diff(text, draft.after or text, last.parent, str(last.version))
+        return Revision(last, refused, changed, self.evidence.left_out)
 
 
-def _propose(episode: Episode, text: str, runs: Sequence[Run]) -> Proposal:
-    if not evidence.usable(runs):
-        return Proposal("insufficient_evidence", "Every run is invalid or held out.", ())
-    request = {"instructions": split_rules(text)[0], "evidence": asdict(evidence.gather(runs))}
-    conversation = Conversation(episode, schema=SCHEMA, max_steps=3)
-    answer = conversation.say(redact(json.dumps(request, indent=1, ensure_ascii=False)))
-    if answer.ending != "answered":
-        raise RefusalError(_NO_PROPOSAL.get(answer.ending, "The reviser gave no usable reply."))
-    return Proposal.from_json(answer.value)
+def diff(before: str, after: str, old_name: str, new_name: str) -> str:
+    old, new = before.splitlines(), after.splitlines()
+    return "\n".join(difflib.unified_diff(old, new, old_name, new_name, lineterm=""))

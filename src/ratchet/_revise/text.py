@@ -1,18 +1,51 @@
 """A revision, for the terminal."""
 
+import json
+from collections.abc import Iterator, Mapping
+
+from ratchet._models.interface import total_cost, total_usage
 from ratchet._models.standin import NOTICE, STANDIN
-from ratchet._revise.step import Revision
-from ratchet._terminal import dollars, shown
+from ratchet._revise.reviser import TRIES
+from ratchet._revise.step import Preview, Revision
+from ratchet._terminal import dollars, listing, shown
 
 
 def render(revision: Revision) -> str:
-    attempt = revision.attempt
+    attempt, every = revision.attempt, [*revision.refused, revision.attempt]
+    lines = [f"Refused: {refused.rationale}" for refused in revision.refused]
     if attempt.version:
-        lines = [f"Wrote {attempt.version}. {attempt.rationale}", "", revision.diff, ""]
+        lines += [f"Wrote {attempt.version}. {attempt.rationale}", "", revision.diff, ""]
+        for number, edit in enumerate(attempt.edits, 1):
+            cases = f" ({listing(edit.cases, 3)})" if edit.cases else ""
+            lines.append(f"Edit {number}: {edit.why}{cases}")
     else:
-        lines = [f"Kept {attempt.parent} ({attempt.status}). {attempt.rationale}"]
-    tokens = shown(attempt.tokens.total if attempt.tokens else None)
-    lines.append(f"Reviser: {attempt.reviser}. Tokens: {tokens}. Cost: {dollars(attempt.cost)}.")
+        lines.append(f"Kept {attempt.parent} ({attempt.status}). {attempt.rationale}")
+    usage = total_usage(each.tokens for each in every)
+    lines += [
+        *_left_out(revision.left_out),
+        f"Reviser: {attempt.reviser}. Tokens: {shown(usage.total if usage else None)}. "
+        f"Cost: {dollars(total_cost(each.cost for each in every))}.",
+    ]
     if attempt.reviser == STANDIN:
         lines.append(NOTICE)
     return "\n".join(lines)
+
+
+def render_preview(preview: Preview) -> str:
+    message = json.dumps(json.loads(preview.message), indent=1, ensure_ascii=False)
+    price = f"Price: unknown for {preview.reviser}."
+    if preview.reviser is None:
+        price = "Name a model with --reviser to see its price."
+    elif preview.input_cost is not None:
+        price = (
+            f"Price on {preview.reviser}: {dollars(preview.input_cost)} to send, and "
+            f"{dollars(preview.most_cost)} if all {TRIES} tries reach the token limit."
+        )
+    size = f"Nothing was sent. The request has about {preview.input_tokens:,} tokens."
+    return "\n".join([preview.system, message, "", *_left_out(preview.left_out), size, price])
+
+
+def _left_out(counts: Mapping[str, int]) -> Iterator[str]:
+    if counts:
+        parts = ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in counts.items())
+        yield f"Left out of the evidence (--evidence-tokens): {parts}."

@@ -1,35 +1,37 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ratchet._cli import revising
 from ratchet._cli.common import AsJson, ResultFiles, emit
 
 
 def revise(
     files: ResultFiles,
-    start: Annotated[
-        str | None,
-        typer.Option("--from", metavar="LABEL", help="The version to revise. Default: the newest."),
-    ] = None,
-    reviser: Annotated[
-        str | None,
-        typer.Option(metavar="MODEL", envvar="RATCHET_REVISER", help="The model that revises."),
-    ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Where to write it. Default: beside its parent."),
-    ] = None,
+    start: revising.Start = None,
+    reviser: revising.Reviser = None,
+    out: revising.Out = None,
+    evidence_tokens: revising.EvidenceTokens = revising.EVIDENCE_TOKENS,
+    max_growth: revising.MaxGrowth = 2_000,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show the request and its price, and send nothing.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Write the next version from saved results, or keep this one and say why."""
     from ratchet._results.read import read_results
-    from ratchet._revise import parent, step, text
+    from ratchet._revise import text
+    from ratchet._revise.parent import check_free
+    from ratchet._revise.reviser import choose_model
+    from ratchet._revise.step import Step
 
-    results = read_results(files)
-    column = parent.choose(results, start)
-    runs = results.runs[column]
-    revision = step.revise(parent.locate(column), runs, step.reviser_for(reviser, runs), out)
+    check_free(out)
+    step = Step.prepare(read_results(files), start, evidence_tokens)
+    if dry_run:
+        emit(step.preview(reviser), text.render_preview, as_json)
+        return
+    model = choose_model(reviser, on_standin=all(run.by_standin for run in step.runs))
+    revision = step.revise(model, max_growth, out)
     emit(revision, text.render, as_json)
     if revision.attempt.status == "refused":
         raise typer.Exit(3)

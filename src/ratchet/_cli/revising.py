@@ -1,0 +1,27 @@
+"""The options that `revise` and `improve` share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+EVIDENCE_TOKENS = 12_000
+
+Start = Annotated[
+    str | None,
+    typer.Option("--from", metavar="LABEL", help="The version to start from. Default: the newest."),
+]
+Reviser = Annotated[
+    str | None,
+    typer.Option(metavar="MODEL", envvar="RATCHET_REVISER", help="The model that revises."),
+]
+Out = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Where to write the version. Default: beside its parent."),
+]
+EvidenceTokens = Annotated[
+    int, typer.Option(metavar="N", min=1_000, help="The most evidence that one request holds.")
+]
+MaxGrowth = Annotated[
+    int, typer.Option(metavar="N", min=0, help="The most characters that the prompt may gain.")
+]

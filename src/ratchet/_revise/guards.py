@@ -1,0 +1,65 @@
+"""What a revision may not do. Each guard costs nothing, and runs before any case does."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ratchet._results.records import Run
+from ratchet._revise.memorised import memorised
+from ratchet._revise.parent import as_loaded, parsed
+from ratchet._revise.proposal import RefusalError
+from ratchet._terminal import clip
+from ratchet._versions import split_rules
+
+_LOCKED = re.compile(r"<!-- locked -->.*?(?:<!-- /locked -->|\Z)", re.DOTALL)
+_TEMPLATE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|\{[{%#]", re.DOTALL)
+_REFERENCE = re.compile(r'"(?:file://|package:)[^"]*')
+_SEPARATOR = re.compile(r"^\s*---\s*$", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Guards:
+    suffix: str
+    """Of the prompt file, which decides how promptfoo reads it."""
+    longest: int
+    """Characters."""
+
+    def check(self, before: str, after: str, runs: Sequence[Run]) -> None:
+        """Raises RefusalError with the first fault."""
+        for fault in self._faults(before, after, runs):
+            raise RefusalError(f"The edits {fault}.")
+
+    def _faults(self, before: str, after: str, runs: Sequence[Run]) -> Iterator[str]:
+        if after.split() == before.split():
+            yield "change nothing"
+        if not split_rules(after)[0].strip():
+            yield "leave no instructions"
+        if (excess := len(after) - self.longest) > 0:
+            yield f"pass the limit on growth by {excess:,} characters (--max-growth)"
+        if _LOCKED.findall(after) != _LOCKED.findall(before):
+            yield "change locked text"
+        if split_rules(after)[1] != split_rules(before)[1]:
+            yield "add or disable a `## Rules` section of code"
+        if self.suffix == ".txt" and _SEPARATOR.search(after):
+            yield "add a `---` line, which splits a .txt file into two prompts"
+        # An escape in JSON or YAML can hide a brace, so the rest looks at what promptfoo loads.
+        was, now = as_loaded(before, self.suffix), as_loaded(after, self.suffix)
+        if (structure := parsed(before, self.suffix)) is not None:
+            if type(parsed(after, self.suffix)) is not type(structure):
+                yield f"break the file's {self.suffix[1:].upper()}. Edit inside its strings"
+            if _REFERENCE.findall(now) != _REFERENCE.findall(was):
+                yield "add a reference to a file"
+        yield from _template_faults(was, now)
+        yield from memorised(before, after, runs)
+
+
+def _template_faults(before: str, after: str) -> Iterator[str]:
+    """In most promptfoo projects a prompt is a template, where an expression can run code."""
+    had, has = Counter(_TEMPLATE.findall(before)), Counter(_TEMPLATE.findall(after))
+    for expression in had - has:
+        if expression not in has or expression.startswith("{%"):
+            yield f"drop the placeholder {clip(expression, 80)}"
+    for expression in has - had:
+        if expression not in had or expression.startswith("{%"):
+            yield f"add the template expression {clip(expression, 80)}"

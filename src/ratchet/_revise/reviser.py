@@ -1,0 +1,104 @@
+"""Asks a model for a revision, and again with the reason whenever a guard refuses one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal, TypeAlias
+
+from ratchet._errors import InputError
+from ratchet._models.connect import connect, settings_from_environment
+from ratchet._models.interface import Model, Request, Usage, UserMessage
+from ratchet._models.standin import STANDIN, StandIn
+from ratchet._results.records import Run
+from ratchet._revise import history, standin
+from ratchet._revise.causes import usable
+from ratchet._revise.earlier import changes
+from ratchet._revise.effect import Effect
+from ratchet._revise.evidence import Evidence, as_text
+from ratchet._revise.excerpts import excerpt
+from ratchet._revise.guards import Guards
+from ratchet._revise.parent import Parent
+from ratchet._revise.proposal import SCHEMA, Edit, Proposal, RefusalError, apply
+from ratchet._secrets import redact
+from ratchet._versions import split_rules
+
+Goal: TypeAlias = Literal["accuracy", "cost"]
+
+TRIES = 3
+
+_BRIEF = Path(__file__).with_name("reviser.md").read_text(encoding="utf-8")
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    """One reply of the reviser, and what became of it."""
+
+    before: str
+    after: str | None
+    """The revised text, if the reviser made edits and the guards let them through."""
+    status: history.Outcome
+    rationale: str
+    edits: Sequence[Edit]
+    tokens: Usage | None
+    cost: float | None
+    effect: Effect | None = None
+
+    def attempt(self, parent: Parent, reviser: str, written: Path | None = None) -> history.Attempt:
+        return history.Attempt(
+            time=history.now(),
+            parent=parent.relative(parent.path),
+            parent_sha256=history.fingerprint(self.before),
+            version=parent.relative(written) if written else None,
+            status=self.status,
+            rationale=self.rationale,
+            edits=self.edits,
+            reviser=reviser,
+            tokens=self.tokens,
+            cost=self.cost,
+            effect=self.effect,
+        )
+
+
+def choose_model(name: str | None, on_standin: bool) -> Model:
+    if name and name != STANDIN:
+        return connect(name, settings_from_environment("RATCHET_REVISER_EFFORT"))
+    if not on_standin:
+        raise InputError("The stand-in revises only its own runs. Name a model with --reviser.")
+    return StandIn(standin.player)
+
+
+def request(text: str, goal: Goal, evidence: Evidence, refused: Sequence[Draft] = ()) -> Request:
+    """Each try stands alone, so that no bad reply, however long, is paid for twice."""
+    given = {
+        "instructions": redact(split_rules(text)[0]),
+        "goal": goal,
+        "evidence": evidence,
+        "refused": [
+            {"changes": changes(draft.edits), "reason": excerpt(draft.rationale, 500)}
+            for draft in refused
+        ],
+    }
+    return Request(_BRIEF, [UserMessage(as_text(given))], schema=SCHEMA)
+
+
+def drafts(
+    model: Model, text: str, goal: Goal, evidence: Evidence, guards: Guards, runs: Sequence[Run]
+) -> Iterator[Draft]:
+    """Every try, as it ends. All but the last were refused."""
+    refused: list[Draft] = []
+    while len(refused) < TRIES:
+        reply = model.complete(request(text, goal, evidence, refused))
+        draft = Draft(text, None, "refused", "", (), reply.usage, reply.cost)
+        try:
+            proposal = Proposal.read(reply)
+            draft = replace(draft, edits=proposal.edits)
+            if proposal.status == "revised":
+                after = apply(proposal.edits, text)
+                guards.check(text, after, usable(runs))
+                draft = replace(draft, after=after)
+        except RefusalError as error:
+            refused.append(replace(draft, rationale=str(error)))
+            yield refused[-1]
+        else:
+            yield replace(draft, status=proposal.status, rationale=proposal.rationale)
+            return
