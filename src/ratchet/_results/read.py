@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,7 @@ def read_results(paths: Sequence[Path]) -> Results:
         except (ValueError, RecursionError) as error:
             raise InputError(f"{path} is not JSON, or is cut short: {error}.") from None
         try:
-            columns = list(_columns(saved))
+            columns = _columns(saved)
             for column in columns:
                 merged.setdefault(column, {})
             for row in saved["results"]["results"]:
@@ -41,16 +42,25 @@ def read_results(paths: Sequence[Path]) -> Results:
     return Results({column: list(runs.values()) for column, runs in merged.items() if runs})
 
 
-def _columns(saved: Row) -> Iterator[Column]:
-    origin = _origin(saved.get("config") or {})
+def _columns(saved: Row) -> list[Column]:
+    origin = read_origin(saved.get("config") or {})
+    columns: list[Column] = []
     for prompt in saved["results"]["prompts"]:
-        # A file's default label is its path and then its text.
-        file = _LABEL_WITH_TEXT.fullmatch(prompt["label"])
-        label = file[1] if file else " ".join(prompt["label"].split())
-        yield Column(label, prompt["provider"], prompt["raw"], origin)
+        columns.append(read_column(prompt, origin, columns))
+    return columns
 
 
-def _origin(config: Row) -> Origin:
+def read_column(prompt: Row, origin: Origin, earlier: Container[Column]) -> Column:
+    # A file's default label is its path and then its text.
+    file = _LABEL_WITH_TEXT.fullmatch(prompt["label"])
+    label = file[1] if file else " ".join(prompt["label"].split())
+    # One provider, listed twice with different settings and no labels, makes two columns.
+    providers = chain([prompt["provider"]], (f"{prompt['provider']} ({n})" for n in count(2)))
+    columns = (Column(label, provider, prompt["raw"], origin) for provider in providers)
+    return next(column for column in columns if column not in earlier)
+
+
+def read_origin(config: Row) -> Origin:
     folder = config.get("basePath") or ""
     prompts: Any = config.get("prompts") or ()
     entries = [prompts] if isinstance(prompts, str) else prompts

@@ -1,7 +1,9 @@
 """Columns, cases and runs. They hold for any promptfoo project."""
 
+import glob
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from ratchet._agent.steps import Transcript
@@ -9,6 +11,8 @@ from ratchet._errors import InputError
 from ratchet._models.interface import Usage
 from ratchet._models.standin import STANDIN
 from ratchet._promptfoo.grading import Check
+from ratchet._statistics.pairs import Sample
+from ratchet._terminal import clip
 
 Status: TypeAlias = Literal["passed", "failed", "invalid"]
 
@@ -20,6 +24,14 @@ class Origin:
     folder: str
     prompt_files: tuple[str, ...]
     """Paths or globs, relative to the folder."""
+
+    def paths(self) -> list[Path]:
+        """The prompt files that exist now."""
+        return [
+            Path(self.folder, found)
+            for pattern in self.prompt_files
+            for found in sorted(glob.glob(pattern, root_dir=self.folder, recursive=True))  # noqa: PTH207
+        ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +51,17 @@ class Case:
     holdout: bool
     critical: bool
     input: Any = field(compare=False, repr=False)
+    metadata: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+    assertions: Sequence[Mapping[str, Any]] = field(default=(), compare=False, repr=False)
+
+    @property
+    def name(self) -> str:
+        """For people: the id, with a hint where it is only a digest."""
+        if "id" in self.metadata:
+            return self.id
+        given = self.input.values() if isinstance(self.input, Mapping) else [self.input]
+        hint = " ".join((self.description or ", ".join(map(str, given))).split())
+        return f"{clip(hint, 40)} [{self.id}]" if hint else self.id
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,10 +79,25 @@ class Run:
     usage: Usage | None
     seconds: float | None
     cost: float | None
+    critical_failures: Sequence[Check] = ()
+    """The failed checks whose assertions say `config: {critical: true}`."""
 
     @property
     def by_standin(self) -> bool:
         return self.transcript is not None and self.transcript.model == STANDIN
+
+    @property
+    def sample(self) -> Sample:
+        """For the statistics. The stand-in's time is this machine's, so it is left out."""
+        tokens = self.usage.total if self.usage else None
+        seconds = None if self.by_standin else self.seconds
+        return Sample(self.status == "passed", self.cost, tokens, seconds)
+
+    @property
+    def failed_critically(self) -> bool:
+        if self.status == "invalid":
+            return False
+        return bool(self.critical_failures) or (self.case.critical and self.status == "failed")
 
 
 @dataclass(frozen=True, slots=True)

@@ -22,7 +22,7 @@ _GRADER_CRASH = re.compile(
 )
 
 
-def read_run(row: Row, column: Column) -> Run:
+def read_run(row: Row, column: Column, case: Case | None = None) -> Run:
     response = row.get("response") or {}
     output = response.get("output")
     transcript = Transcript.from_json(output)
@@ -38,7 +38,7 @@ def read_run(row: Row, column: Column) -> Run:
     return Run(
         id=row["id"],
         column=column,
-        case=read_case(row["testCase"], column.origin.folder),
+        case=case or read_case(row["testCase"], column.origin.folder),
         status=status,
         # promptfoo lists a set of assertions and then its members, which are the checks.
         checks=[_check(part) for part in parts if not part.get("componentResults")],
@@ -48,6 +48,7 @@ def read_run(row: Row, column: Column) -> Run:
         usage=usage,
         seconds=seconds,
         cost=cost,
+        critical_failures=[_check(p) for p in parts if not p["pass"] and _is_critical(p)],
     )
 
 
@@ -65,7 +66,13 @@ def read_case(test: Row, folder: str) -> Case:
         holdout=str(metadata.get("split")).strip().lower() == "holdout",
         critical=str(metadata.get("critical")).strip().lower() == "true",
         input=given,
+        metadata=metadata,
+        assertions=test.get("assert") or (),
     )
+
+
+def _is_critical(part: Row) -> bool:
+    return ((part.get("assertion") or {}).get("config") or {}).get("critical") is True
 
 
 def _why_invalid(row: Row, grading: Row, parts: list[Row]) -> str | None:

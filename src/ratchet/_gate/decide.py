@@ -1,0 +1,161 @@
+"""From pairs of runs to a decision: on those in hand, or asking for more while there is doubt."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from ratchet._gate import rules
+from ratchet._gate.rules import Finding, Gain, Look, Outcome, Rule, looks_broken
+from ratchet._statistics.exact import fallen_cases, wealth
+from ratchet._statistics.intervals import Interval, rate_change
+from ratchet._statistics.pairs import UNTRIED, Evidence, Pair, Tally
+
+Draw: TypeAlias = Callable[[Sequence[str]], Sequence[Pair | None]]
+"""Runs each listed case once more under both versions. None is a pair with an invalid run."""
+
+LOOKS = (
+    Look(0.05, -0.1),
+    Look(0.15, 0.8),
+    Look(0.20, 1.2),
+    Look(0.20, 1.5),
+    Look(0.15, 1.8),
+    Look(0.13, 2.0),
+    Look(0.12, 2.0),
+)
+ONLY_LOOK = Look(1, 0.55)
+SMALLEST_LOOK = 20
+"""Pairs. A smaller suite repeats its cases within each look."""
+
+_INVALID = Finding("inconclusive", "Some runs were invalid.")
+_NO_CASES = Finding("inconclusive", "There is no case that both versions ran.")
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    outcome: Outcome
+    reason: str
+    gain: Gain | None
+    change: Interval | None
+    """In the pass rate on these cases. Retests are left out, as their cases were picked."""
+    broken: Sequence[str]
+    """The cases that are confirmed broken."""
+    suspects: Sequence[str]
+    """Those that look broken, unconfirmed."""
+    evidence: Evidence
+
+
+def judge(evidence: Evidence, rule: Rule) -> Decision:
+    """Decide on runs whose number was fixed beforehand."""
+    if not evidence.pairs:
+        return _decision(_NO_CASES, evidence)
+    broken = fallen_cases(evidence.tallies, rules.CASE_ALPHA)
+    suspects = [case for case in _suspects(evidence) if case not in broken]
+    thin = Finding("inconclusive", f"Too few runs to clear {_cases(suspects)} that may be broken.")
+    finding = (
+        rules.harm(evidence, rule, ONLY_LOOK)
+        or _breakage(broken)
+        or (thin if suspects else None)
+        or rules.unmeasured_limit(evidence, rule)
+        or rules.unsettled_limit(evidence, rule)
+        or (rules.gain(evidence, ONLY_LOOK) if rule.adopt else rules.NO_HARM)
+    )
+    return _decision(finding, evidence, broken, suspects)
+
+
+def decide(cases: Sequence[str], draw: Draw, rule: Rule) -> Decision:
+    """Look at every case until the answer is clear, and retest the cases that look broken."""
+    evidence = Evidence()
+    if not cases:
+        return _decision(_NO_CASES, evidence)
+    batch = [*cases] * math.ceil(SMALLEST_LOOK / len(cases))
+    retested = Evidence()
+    for look in LOOKS:
+        first, last = look is LOOKS[0], look is LOOKS[-1]
+        valid = _add(batch, draw, evidence)
+        if harm := rules.harm(evidence, rule, look):
+            return _decision(harm, evidence, suspects=_suspects(evidence))
+        finding = _settled(evidence, rule, look, last) if valid else _INVALID
+        if first or finding:
+            broken, retests_valid = retest(evidence, draw, retested)
+            finding = _breakage(broken) or (finding if retests_valid else _INVALID)
+            if finding:
+                return _decision(finding, evidence, broken)
+    raise AssertionError("The last look always settles.")
+
+
+def _settled(evidence: Evidence, rule: Rule, look: Look, last: bool) -> Finding | None:
+    """The answer, unless another look might change it."""
+    if unmeasured := rules.unmeasured_limit(evidence, rule):
+        return unmeasured
+    if unsettled := rules.unsettled_limit(evidence, rule):
+        return unsettled if last else None
+    if not rule.adopt:
+        return rules.NO_HARM if last or not rules.may_have_fallen(evidence, look) else None
+    found = rules.gain(evidence, look)
+    return found if found.outcome != "inconclusive" else rules.NO_GAIN if last else None
+
+
+def retest(
+    evidence: Evidence, draw: Draw, retested: Evidence | None = None
+) -> tuple[list[str], bool]:
+    """Run each doubtful case until one is confirmed broken or all are cleared.
+
+    Gives the broken cases, and whether every run was valid. Only the fresh runs can confirm, since
+    the earlier ones picked the case. A gate retests twice, each time with half the chance of error;
+    `retested` gathers the runs of both times, so that a cleared case is not picked again.
+    """
+    retested = retested or Evidence()
+
+    def in_doubt(case: str) -> bool:
+        tally = _sum(evidence.tallies[case], retested.tallies.get(case, UNTRIED))
+        # One failure under each version says nothing of whether the base usually passes.
+        return looks_broken(tally) or tally == (0, 1, 0, 1)
+
+    doubtful = list(filter(in_doubt, evidence.tallies))
+    enough = len(doubtful) / (rules.CASE_ALPHA / 2)
+    fresh = Evidence()
+    while doubtful:
+        if not _add(doubtful, draw, fresh, retested):
+            return [], False
+        if broken := [case for case in doubtful if wealth(fresh.tallies[case]) >= enough]:
+            return broken, True
+        doubtful = list(filter(in_doubt, doubtful))
+    return [], True
+
+
+def _add(cases: Sequence[str], draw: Draw, *records: Evidence) -> bool:
+    """Draw a pair for each case, and say whether all were valid."""
+    pairs = draw(cases)
+    for case, pair in zip(cases, pairs, strict=True):
+        if pair:
+            for evidence in records:
+                evidence.add(case, pair)
+    return all(pairs)
+
+
+def _sum(one: Tally, other: Tally) -> Tally:
+    return Tally(*map(sum, zip(one, other, strict=True)))
+
+
+def _suspects(evidence: Evidence) -> list[str]:
+    return [case for case, tally in evidence.tallies.items() if looks_broken(tally)]
+
+
+def _breakage(broken: Sequence[str]) -> Finding | None:
+    verb = "is" if len(broken) == 1 else "are"
+    return Finding("blocked", f"{_cases(broken)} {verb} confirmed broken.") if broken else None
+
+
+def _cases(cases: Sequence[str]) -> str:
+    return "1 case" if len(cases) == 1 else f"{len(cases):,} cases"
+
+
+def _decision(
+    finding: Finding, evidence: Evidence, broken: Sequence[str] = (), suspects: Sequence[str] = ()
+) -> Decision:
+    changes = [after.passed - before.passed for before, after in evidence.pairs]
+    change = rate_change(changes) if changes else None
+    return Decision(
+        finding.outcome, finding.reason, finding.gain, change, broken, suspects, evidence
+    )

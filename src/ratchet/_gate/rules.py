@@ -1,0 +1,163 @@
+"""What the gate asks of the evidence at one look. Pure: docs/statistics.md explains each number."""
+
+import math
+from dataclasses import dataclass
+from statistics import fmean, median
+from typing import Literal, TypeAlias
+
+from ratchet._statistics.exact import fall_p_value, fall_score, lower_p_value
+from ratchet._statistics.pairs import Evidence, Measure, Tally
+
+Outcome: TypeAlias = Literal["pass", "blocked", "inconclusive"]
+Gain: TypeAlias = Literal["accuracy", "cost", "tokens", "time"]
+
+# The chances of a false block add up to 5%. A limit takes its share from the overall fall.
+FALL_ALPHA = 0.04
+CASE_ALPHA = 0.01
+LIMIT_ALPHA = 0.005
+# So do the chances of a false gain: accuracy, and a saving each in cost and in time.
+ACCURACY_ALPHA = 0.04
+SAVING_ALPHA = 0.005
+
+BROKEN_BY = 0.5
+"""A case looks broken while its pass rate is lower by this much."""
+TOLERATED_RISE = 0.05
+"""How far cost may rise for a saving in time, and time for a saving in cost."""
+_SHORTEST_SECONDS = 0.01  # A smaller change in time is promptfoo's own jitter.
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    adopt: bool = False
+    """Ask for a gain as well."""
+    max_cost_rise: float | None = None
+    """As a fraction: 0.1 is 10%."""
+    max_time_rise: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    share: float
+    """Of each chance of error."""
+    doubt: float
+    """The score, in standard deviations, above which an unconfirmed change merits more runs."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    outcome: Outcome
+    reason: str
+    gain: Gain | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Amount:
+    """Cost or time under both versions, pair by pair."""
+
+    name: Gain
+    base: list[float]
+    candidate: list[float]
+
+    @property
+    def rise(self) -> float:
+        """As a fraction: of the median for time, and otherwise of the mean."""
+        typical = median if self.name == "time" else fmean
+        before, after = typical(self.base), typical(self.candidate)
+        if abs(after - before) <= (_SHORTEST_SECONDS if self.name == "time" else 0):
+            return 0
+        return after / before - 1 if before else math.inf
+
+    def p_value(self, direction: Literal[1, -1], allowed_rise: float = 0) -> float:
+        """For the claim that it went up (1) or down (-1), by more than is allowed."""
+        gaps = [
+            direction * (before * (1 + allowed_rise) - after)
+            for before, after in zip(self.base, self.candidate, strict=True)
+        ]
+        return lower_p_value([(g > 0) - (g < 0) for g in gaps] if self.name == "time" else gaps)
+
+
+def cost_of(evidence: Evidence) -> Amount | None:
+    """Dollars, or tokens where the model has no price."""
+    dollars = _amount(evidence, "cost", "cost")
+    priced = dollars and (any(dollars.base) or any(dollars.candidate))
+    return dollars if priced else _amount(evidence, "tokens", "tokens") or dollars
+
+
+def time_of(evidence: Evidence) -> Amount | None:
+    return _amount(evidence, "seconds", "time")
+
+
+def looks_broken(tally: Tally) -> bool:
+    return tally.change <= -BROKEN_BY
+
+
+def harm(evidence: Evidence, rule: Rule, look: Look) -> Finding | None:
+    """A confirmed overall fall, or a confirmed rise past a limit."""
+    limits = _limits(evidence, rule)
+    alpha = (FALL_ALPHA - LIMIT_ALPHA * len(limits)) * look.share
+    if fall_p_value(evidence.tallies.values()) <= alpha:
+        return Finding("blocked", "The pass rate fell by more than noise explains.")
+    for _, amount, limit in limits:
+        if amount and amount.rise > limit and amount.p_value(1, limit) <= LIMIT_ALPHA * look.share:
+            return Finding("blocked", f"{_past(amount, limit)}.")
+    return None
+
+
+def may_have_fallen(evidence: Evidence, look: Look) -> bool:
+    return fall_score(evidence.tallies.values()) > look.doubt
+
+
+def unmeasured_limit(evidence: Evidence, rule: Rule) -> Finding | None:
+    for name, amount, _ in _limits(evidence, rule):
+        if amount is None:
+            return Finding("inconclusive", f"A limit is set on {name}, which some runs lack.")
+    return None
+
+
+def unsettled_limit(evidence: Evidence, rule: Rule) -> Finding | None:
+    for _, amount, limit in _limits(evidence, rule):
+        if amount and amount.rise > limit:
+            return Finding("inconclusive", f"{_past(amount, limit)}, but that may be noise.")
+    return None
+
+
+def gain(evidence: Evidence, look: Look) -> Finding:
+    """Pass for a confirmed gain, inconclusive while there may be one, and else blocked."""
+    mirrored = [tally.swapped() for tally in evidence.tallies.values()]
+    if fall_p_value(mirrored) <= ACCURACY_ALPHA * look.share:
+        return Finding("pass", "The pass rate is confirmed higher.", "accuracy")
+    hopeful = fall_score(mirrored) > look.doubt
+    cost, time = cost_of(evidence), time_of(evidence)
+    for amount, other in ((cost, time), (time, cost)):
+        if amount and amount.rise < 0:
+            p_value = amount.p_value(-1)
+            affordable = not other or other.rise <= TOLERATED_RISE
+            if p_value <= SAVING_ALPHA * look.share and affordable:
+                if not may_have_fallen(evidence, look):
+                    reason = f"A saving of {-amount.rise:.1%} in {amount.name} is confirmed."
+                    return Finding("pass", reason, amount.name)
+                hopeful = True
+            hopeful |= affordable and p_value < math.erfc(look.doubt / math.sqrt(2)) / 2
+    if hopeful:
+        return Finding("inconclusive", "There may be a gain, but these runs do not confirm it.")
+    return NO_GAIN
+
+
+NO_GAIN = Finding(
+    "blocked", "The rule asks for a gain in accuracy, cost or time. None is confirmed."
+)
+NO_HARM = Finding("pass", "No fall is confirmed, and no case looks broken.")
+
+
+def _amount(evidence: Evidence, measure: Measure, name: Gain) -> Amount | None:
+    figures = evidence.figures(measure)
+    return Amount(name, *figures) if figures else None
+
+
+def _limits(evidence: Evidence, rule: Rule) -> list[tuple[str, Amount | None, float]]:
+    wanted = (("cost", cost_of, rule.max_cost_rise), ("time", time_of, rule.max_time_rise))
+    return [(name, of(evidence), limit) for name, of, limit in wanted if limit is not None]
+
+
+def _past(amount: Amount, limit: float) -> str:
+    return f"The rise in {amount.name} is {amount.rise:.0%}, past the limit of {limit * 100:g}%"

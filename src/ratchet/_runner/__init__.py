@@ -1,0 +1,1 @@
+"""Runs chosen cases through promptfoo, round after round, within a budget."""

@@ -1,0 +1,107 @@
+// Turns `promptfoo eval` into a server. promptfoo loads the config, calls the hooks and plans its
+// steps as usual. Then, instead of running each step once, it runs the ones that it is asked for.
+// This reaches into the evaluator of the pinned promptfoo: check it when the pin moves.
+const { registerHooks } = require("node:module");
+const { Socket } = require("node:net");
+const { createInterface } = require("node:readline");
+
+const descriptor = process.env.RATCHET_DRIVER_SOCKET;
+delete process.env.RATCHET_DRIVER_SOCKET; // A process that a provider forks loads this file too.
+if (descriptor) attach(new Socket({ fd: Number(descriptor) }));
+
+function attach(socket) {
+  // Ratchet is gone, so nothing that runs from now on could be saved.
+  socket.on("error", () => {}).on("close", () => process.kill(0, "SIGKILL"));
+  const requests = createInterface(socket)[Symbol.asyncIterator]();
+  const send = (message) => socket.write(JSON.stringify(message) + "\n");
+
+  const hooks = registerHooks({
+    load(url, context, next) {
+      const loaded = next(url, context);
+      if (!/\/evaluator-[\w-]+\.js$/.test(url)) return loaded;
+      if (!String(loaded.source).includes("var Evaluator = class")) return loaded;
+      return { ...loaded, source: `${loaded.source}\nglobalThis.ratchetDrive(Evaluator);` };
+    },
+  });
+  globalThis.ratchetDrive = ({ prototype }) => {
+    hooks.deregister();
+    const { evaluate } = prototype;
+    prototype.evaluate = async function () {
+      this.options.maxEvalTimeMs = 0; // It is meant for one round, and this process serves many.
+      await evaluate.call(this);
+      process.exit(0); // Before promptfoo writes or shares any output.
+    };
+    prototype.processComparisonAssertions = async () => true;
+    prototype.executeEvalSteps = async function ({ groupedRunEvalOptions, processingContext }) {
+      await serve(this, groupedRunEvalOptions, processingContext, requests, send);
+    };
+  };
+}
+
+async function serve(evaluator, planned, context, requests, send) {
+  const { store } = evaluator;
+  const steps = planned.filter((step) => step.repeatIndex === 0);
+  send(await describe(store, steps, context));
+
+  // A job's number travels as its `testIdx`. The row has the shape that promptfoo saves.
+  const append = store.appendResult.bind(store);
+  store.appendResult = async (result) => {
+    await append(result);
+    const row = store.results.findLast(({ testIdx }) => testIdx === result.testIdx);
+    send({ job: result.testIdx, row: row.toEvaluateResult() });
+  };
+  for await (const line of requests) {
+    const { close, job, step, sample, text } = JSON.parse(line);
+    if (close) return;
+    evaluator
+      .processEvalStepWithTimeout(prepare(steps[step], job, sample, text), job, {}, context)
+      .catch((error) => send({ job, row: { failureReason: 2, error: error.message } }));
+  }
+}
+
+function prepare(step, testIdx, sample, text) {
+  const { prefix = "", suffix = "" } = step.test.options ?? {};
+  const other = text === null ? {} : { raw: prefix + text + suffix, template: text };
+  // A `beforeEach` hook may change the test in place, and must not see its own changes next time.
+  const test = {
+    ...step.test,
+    vars: structuredClone(step.test.vars),
+    assert: [...step.test.assert],
+    metadata: { ...step.test.metadata, sample },
+  };
+  return { ...step, testIdx, repeatIndex: sample, test, prompt: { ...step.prompt, ...other } };
+}
+
+async function describe(store, steps, { prompts, concurrency, testSuite }) {
+  const tests = {};
+  const providers = {};
+  for (const { testIdx, promptIdx, test, prompt, provider } of steps) {
+    if (tests[testIdx] && providers[promptIdx]) continue;
+    // Saving a blank result gives the test and the provider as a results file would hold them.
+    const named = { id: provider.id(), label: provider.label, config: provider.config };
+    await store.appendResult({ testIdx, promptIdx, prompt, provider: named, testCase: test });
+    const saved = store.results.pop();
+    tests[testIdx] = saved.toEvaluateResult().testCase;
+    providers[promptIdx] = [saved.provider, String(provider.transform), prompt.config];
+  }
+  const chained = steps.some(
+    ({ test, prompt }) =>
+      test.options?.storeOutputAs ||
+      /\{[{%][^}]*\b_conversation\b/.test(prompt.raw) ||
+      test.assert.some(({ type }) => type === "select-best" || type === "max-score"),
+  );
+  return {
+    config: { basePath: testSuite.basePath, prompts: store.config.prompts },
+    prompts: prompts.map(({ label, provider, raw, function: code }, index) => ({
+      label,
+      provider,
+      raw,
+      computed: Boolean(code),
+      settings: providers[index],
+    })),
+    tests,
+    steps: steps.map(({ promptIdx, testIdx }) => [promptIdx, testIdx]),
+    concurrency: steps.some(({ test }) => test.options?.runSerially) ? 1 : concurrency,
+    chained,
+  };
+}

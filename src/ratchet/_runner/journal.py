@@ -1,0 +1,91 @@
+"""Keeps each run as it ends, so that a command that was stopped does not pay for it again."""
+
+import hashlib
+import json
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from ratchet._errors import InputError, RatchetError
+from ratchet._files import create
+from ratchet._results.rows import Row
+from ratchet._runner.sources import first_change
+from ratchet._terminal import inert
+
+FORMAT = 1
+
+
+class Journal:
+    """JSON Lines: a header with the sources that the runs depend on, then a line for each run."""
+
+    def __init__(self, project: Path, name: str, sources: Mapping[str, str], fresh: bool) -> None:
+        self._kind = re.sub(r"\W.*", "", name, flags=re.DOTALL)
+        digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]
+        self.path = project / "results" / "runs" / f"{self._kind}-{digest}.jsonl"
+        self._rows: dict[str, list[Row]] = defaultdict(list)
+        self._lock = FileLock(self.path.with_suffix(".lock"), blocking=False)
+        with suppress(FileExistsError):
+            create(self.path.with_name(".gitignore"), "*\n")
+        with self._writing():
+            try:
+                self._lock.acquire()
+            except Timeout:
+                raise RatchetError("The same command is running here. Wait for it.") from None
+            if self.path.exists() and (fresh or not self._resume(sources)):
+                self.path.rename(self._stamped(".jsonl"))
+            if not self.path.exists():
+                create(self.path, json.dumps({"format": FORMAT, "sources": sources}) + "\n")
+
+    def earlier(self, key: str) -> list[Row]:
+        """The tries that were made at a job before this command started."""
+        return self._rows.get(key, [])
+
+    def add(self, key: str, row: Row) -> None:
+        # The line break comes first, so that a line that was cut short spoils no other.
+        with self._writing(), self.path.open("a") as file:
+            file.write("\n" + json.dumps({"key": key, "row": row}))
+
+    def retire(self, results: Mapping[str, Any]) -> Path:
+        """Replace the journal with a results file, so that the next command starts afresh."""
+        path = self._stamped(".json")
+        create(path, json.dumps(results))
+        self.path.unlink()
+        return path
+
+    def close(self) -> None:
+        self._lock.release()
+
+    def _resume(self, sources: Mapping[str, str]) -> bool:
+        entries = []
+        for line in self.path.read_bytes().splitlines():
+            with suppress(ValueError):
+                entries.append(json.loads(line))
+        if not entries or "format" not in entries[0]:
+            return False
+        header, *runs = entries
+        if header["format"] != FORMAT:
+            raise InputError(f"{self.path} is in format {header['format']}. Upgrade Ratchet.")
+        if changed := first_change(header["sources"], sources):
+            if runs:
+                print(inert(f"Starting afresh, because {changed} has changed."), file=sys.stderr)
+            return False
+        for run in runs:
+            self._rows[run["key"]].append(run["row"])
+        return True
+
+    def _stamped(self, suffix: str) -> Path:
+        return self.path.with_name(f"{self._kind}-{datetime.now(UTC):%Y%m%dT%H%M%S%fZ}{suffix}")
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise RatchetError(f"Cannot write {self.path}: {error.strerror}.") from error

@@ -1,0 +1,93 @@
+"""One long-lived promptfoo process, with a config open in it. `driver.cjs` is the other end."""
+
+import json
+import os
+import re
+import signal
+import socket
+import subprocess
+import tempfile
+import threading
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, TypeAlias
+
+from ratchet._errors import InputError, RatchetError
+from ratchet._promptfoo import launcher
+from ratchet._secrets import redact
+from ratchet._terminal import clip
+
+Inbox: TypeAlias = SimpleQueue[dict[str, Any] | RatchetError]
+"""Takes each finished job, and an error when the process ends."""
+
+_DRIVER = Path(__file__).with_name("driver.cjs")
+_FLAGS = ("--no-cache", "--no-write", "--no-share", "--no-table", "--no-progress-bar")
+_CLOSING_SECONDS = 30
+_NOISE = re.compile(r"\s+at |Cache is disabled|Starting evaluation|Running \d+ test|Node\.js v")
+
+
+class Process:
+    def __init__(self, config: Path, variables: Mapping[str, str], workers: int | None) -> None:
+        if not config.is_file():
+            raise InputError(f"There is no config at {config}. Name one with -c.")
+        self._config = config
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._socket, theirs = socket.socketpair()
+        self._lines = self._socket.makefile("rb")
+        # The output file is never written. Naming one keeps promptfoo off the config's own.
+        arguments = ["eval", "-c", config.name, *_FLAGS, "--repeat", "1", "-o", "unused.json"]
+        node, *rest = launcher.command(*arguments, *(("-j", str(workers)) if workers else ()))
+        own = {"RATCHET_DRIVER_SOCKET": str(theirs.fileno()), "FORCE_COLOR": "0"}
+        with theirs:
+            self._child = subprocess.Popen(
+                [node, "--require", _DRIVER, *rest],
+                cwd=config.parent,
+                env={**launcher.environment(), **variables, **own},
+                stdin=subprocess.DEVNULL,
+                stdout=self._log,
+                stderr=self._log,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,  # So that the runs in flight outlive a first Ctrl-C.
+            )
+
+    def open(self, inbox: Inbox) -> dict[str, Any]:
+        """Wait for the description of the suite. Whatever follows it goes to the inbox."""
+        if not (line := self._lines.readline()):
+            raise InputError(f"promptfoo cannot open {self._config.name}: {self._last_words()}")
+        threading.Thread(target=self._listen, args=[inbox], daemon=True).start()
+        described: dict[str, Any] = json.loads(redact(line.decode()))
+        return described
+
+    def send(self, **request: object) -> None:
+        with suppress(OSError):  # The inbox tells of a process that has ended.
+            self._socket.sendall(json.dumps(request).encode() + b"\n")
+
+    def close(self, patient: bool) -> None:
+        """End the process and all that it started. Patience lets the `afterAll` hooks run."""
+        try:
+            if patient:
+                self.send(close=True)
+                with suppress(subprocess.TimeoutExpired):
+                    self._child.wait(_CLOSING_SECONDS)
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._child.pid, signal.SIGKILL)
+            self._child.wait()
+            self._socket.close()
+
+    def _listen(self, inbox: Inbox) -> None:
+        with self._lines, self._log:
+            with suppress(OSError, ValueError):
+                for line in self._lines:
+                    inbox.put(json.loads(redact(line.decode())))
+            inbox.put(RatchetError(f"promptfoo ended early: {self._last_words()}"))
+
+    def _last_words(self) -> str:
+        self._log.seek(0)
+        lines = self._log.read().decode(errors="replace").splitlines()
+        said = " ".join(" ".join(line for line in lines if not _NOISE.match(line)).split())
+        # A cause comes first in a message and last in a traceback.
+        words = said if len(said) <= 400 else f"{clip(said, 200)} {said[-200:]}"
+        return redact(words) or "it gave no reason."

@@ -1,0 +1,1 @@
+"""Paired statistics. Nothing here reads a file or runs a case."""
