@@ -23,8 +23,8 @@ _CREDENTIAL = re.compile(
 
 def redact(text: str) -> str:
     """Replace the value of each secret environment variable with the variable's name."""
-    for name, value in os.environ.items():
-        if _SECRET_NAME.search(name) and len(secret := value.strip()) >= _SHORTEST:
+    for name in filter(_SECRET_NAME.search, os.environ):
+        if len(secret := os.environ[name].strip()) >= _SHORTEST:
             text = text.replace(secret, f"[{name}]")
     return text
 

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 EVIDENCE_TOKENS = 12_000
+REVISE_GROWTH = 2_000
+IMPROVE_GROWTH = 6_000
 
 Start = Annotated[
     str | None,

@@ -1,12 +1,14 @@
 """What a revision did, on the cases that ran under both versions. It is no statistical test."""
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
+from ratchet._gate.rules import Amount, cost_of, time_of
 from ratchet._results.records import Run
 from ratchet._revise.causes import usable
+from ratchet._statistics.pairs import Evidence, Sample
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,37 +23,23 @@ class Effect:
 
 
 def measure(before: Sequence[Run], after: Sequence[Run]) -> Effect:
-    old, new = _by_case(before), _by_case(after)
-    pairs = [(old[case], new[case]) for case in old if case in new]
-
-    def means(figure: Callable[[Run], float | None]) -> list[tuple[float, float]]:
-        """One pair for each case, or none at all where some run lacks the figure."""
-        if any(figure(run) is None for pair in pairs for runs in pair for run in runs):
-            return []
-        return [
-            (fmean(figure(run) or 0 for run in was), fmean(figure(run) or 0 for run in now))
-            for was, now in pairs
-        ]
-
-    rates = means(lambda run: run.status == "passed")
-    cost = _change(means(lambda run: run.cost))
-    tokens = _change(means(lambda run: run.usage.total if run.usage else None))
+    evidence = Evidence.of(_by_case(before), _by_case(after))
+    changes = [tally.change for tally in evidence.tallies.values()]
     return Effect(
-        cases=len(pairs),
-        better=sum(now > was for was, now in rates),
-        worse=sum(now < was for was, now in rates),
-        cost=tokens if cost is None else cost,
-        time=_change(means(lambda run: None if run.by_standin else run.seconds)),
+        cases=len(changes),
+        better=sum(change > 0 for change in changes),
+        worse=sum(change < 0 for change in changes),
+        cost=_rise(cost_of(evidence)),
+        time=_rise(time_of(evidence)),
     )
 
 
-def _by_case(runs: Sequence[Run]) -> dict[str, list[Run]]:
+def _by_case(runs: Sequence[Run]) -> dict[str, list[Sample]]:
     grouped = defaultdict(list)
     for run in usable(runs):
-        grouped[run.case.id].append(run)
+        grouped[run.case.id].append(run.sample)
     return grouped
 
 
-def _change(pairs: Sequence[tuple[float, float]]) -> float | None:
-    total = sum(was for was, _ in pairs)
-    return round(sum(now for _, now in pairs) / total - 1, 3) if total else None
+def _rise(amount: Amount | None) -> float | None:
+    return round(amount.rise, 3) if amount and math.isfinite(amount.rise) else None

@@ -3,7 +3,7 @@
 import glob
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +34,11 @@ class Parent:
 
     def relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.project)).as_posix()
+
+    def loaded(self, text: str) -> str:
+        """What promptfoo would make of a child of this version."""
+        newline = "\n" if self.path.suffix == ".txt" else self.newline
+        return as_loaded(text.replace("\n", newline), self.path.suffix)
 
     def write(self, text: str, out: Path | None) -> Path:
         """Write a child of this version. A name that another command takes first is passed over."""
@@ -66,23 +71,21 @@ def as_loaded(text: str, suffix: str) -> str:
     return text.strip() if suffix == ".txt" else text
 
 
-def choose(results: Results, name: str | None) -> Column:
+def choose(results: Results, agents: Sequence[Sequence[Column]], name: str | None) -> Column:
     """The named column, or else the newest version where there is only one agent."""
     if name is not None:
         return results.find(name)
-    newest = [
-        max(group, key=lambda column: age(Path(column.prompt).stem)) for group in results.groups()
-    ]
+    newest = [max(group, key=lambda column: age(Path(column.prompt).stem)) for group in agents]
     if len(newest) > 1:
         choices = " or ".join(f"--from {results.label(column)}" for column in newest)
-        raise InputError(f"These results hold several agents. Choose one: {choices}")
+        raise InputError(f"There are several agents. Choose one: {choices}")
     return newest[0]
 
 
-def locate(column: Column) -> Parent:
-    """The file that holds the column's text: here, or else where the eval ran."""
+def locate(column: Column, projects: Sequence[Path]) -> Parent:
+    """The file that holds the column's text, in the first project that has prompt files."""
     wanted = plain(column.text)
-    for project in (Path.cwd(), Path(column.origin.folder)):
+    for project in projects:
         paths = [
             project / found
             for pattern in column.origin.prompt_files

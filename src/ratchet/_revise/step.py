@@ -49,8 +49,8 @@ class Step:
 
     @classmethod
     def prepare(cls, results: Results, start: str | None, tokens: int) -> Self:
-        column = choose(results, start)
-        parent = locate(column)
+        column = choose(results, results.groups(), start)
+        parent = locate(column, [Path.cwd(), Path(column.origin.folder)])
         if not (runs := usable(results.runs[column])):
             raise InputError(
                 f"Every run of {results.label(column)} is invalid or held out, so there is nothing "

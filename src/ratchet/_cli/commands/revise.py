@@ -12,7 +12,7 @@ def revise(
     reviser: revising.Reviser = None,
     out: revising.Out = None,
     evidence_tokens: revising.EvidenceTokens = revising.EVIDENCE_TOKENS,
-    max_growth: revising.MaxGrowth = 2_000,
+    max_growth: revising.MaxGrowth = revising.REVISE_GROWTH,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the request and its price, and send nothing.")
     ] = False,

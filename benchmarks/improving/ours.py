@@ -1,0 +1,83 @@
+"""The product's own loop on a scripted world. Only promptfoo and the model are replaced."""
+
+import json
+from collections.abc import Sequence
+from random import Random
+
+from improving.worlds import START, World, feedback
+from ratchet import Check, Reply, Request, Usage, UserMessage
+from ratchet._cli.revising import EVIDENCE_TOKENS, IMPROVE_GROWTH
+from ratchet._improve.loop import Ending, improve
+from ratchet._improve.search import Reviser
+from ratchet._improve.split import split
+from ratchet._results.records import Case, Column, Origin, Run
+from ratchet._revise.earlier import Earlier
+from ratchet._revise.guards import Guards
+from ratchet._revise.reviser import Draft
+from ratchet._runner.budget import BudgetSpentError
+
+
+class Scripted:
+    """The lab, and the reviser's model."""
+
+    name = "scripted"
+
+    def __init__(self, world: World, seed: int, budget: int) -> None:
+        self.kinds = {
+            Case(f"{seed}/{number}", "", False, False, {}): kind
+            for number, kind in enumerate(world.draw(seed))
+        }
+        self.runs = 0
+        self.revisions = 0
+        self._world = world
+        self._budget = budget
+        self._luck = Random(f"luck {seed}")
+
+    def improve(self) -> Ending:
+        reviser = Reviser(self, Guards(".md", len(START) + IMPROVE_GROWTH), EVIDENCE_TOKENS)
+        return improve(self, reviser, START, split(list(self.kinds)))
+
+    def run(self, jobs: Sequence[tuple[str, Case]]) -> list[Run]:
+        return [self._run(*job) for job in jobs]
+
+    def runs_left(self) -> int:
+        return self._budget - self.runs
+
+    def record(self, draft: Draft) -> None:
+        self.revisions += 1
+
+    def earlier(self) -> list[Earlier]:
+        return []
+
+    def say(self, news: str) -> None:
+        """Nobody is watching."""
+
+    def complete(self, request: Request) -> Reply:
+        [given] = (json.loads(m.text) for m in request.messages if isinstance(m, UserMessage))
+        old = given["instructions"]
+        reasons = [cause["reason"] for cause in given["evidence"]["causes"]]
+        new = "\n".join(self._world.revise(old, reasons, self._luck))
+        edits = [{"old": old, "new": new, "why": "Scripted.", "cases": []}] if new != old else []
+        status = "revised" if edits else "unchanged"
+        return Reply(json.dumps({"status": status, "rationale": "", "edits": edits}))
+
+    def _run(self, text: str, case: Case) -> Run:
+        if not self.runs_left():
+            raise BudgetSpentError("The budget is spent.")
+        self.runs += 1
+        kind, luck = self.kinds[case], self._luck
+        passed = luck.random() < self._world.chance(text, kind)
+        # Tokens and time vary and owe nothing to the prompt, so any claim of a saving is false.
+        return Run(
+            id=str(self.runs),
+            column=Column("prompt", "scripted", text, Origin("", ())),
+            case=case,
+            status="passed" if passed else "failed",
+            checks=[Check("answer", passed, "" if passed else feedback(kind))],
+            error=None,
+            output="",
+            transcript=None,
+            usage=Usage(output=luck.randint(500, 1500)),
+            seconds=luck.uniform(1, 3),
+            cost=None,
+        )

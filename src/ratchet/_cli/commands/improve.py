@@ -1,0 +1,66 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ratchet._cli import revising
+from ratchet._cli.common import AsJson, emit
+from ratchet._errors import InputError, RatchetError
+
+DEFAULT_RUNS = 600
+
+
+def improve(
+    config: Annotated[
+        Path, typer.Option("--config", "-c", metavar="CONFIG", help="The promptfoo config.")
+    ] = Path("promptfooconfig.yaml"),
+    start: revising.Start = None,
+    reviser: revising.Reviser = None,
+    model: Annotated[
+        str | None,
+        typer.Option("--model", metavar="MODEL", help="Sets RATCHET_MODEL for the agent."),
+    ] = None,
+    max_runs: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=1, help=f"Default: {DEFAULT_RUNS}, unless --max-cost is set."
+        ),
+    ] = None,
+    max_cost: Annotated[
+        float | None, typer.Option(metavar="USD", help="For the runs and the reviser together.")
+    ] = None,
+    out: revising.Out = None,
+    evidence_tokens: revising.EvidenceTokens = revising.EVIDENCE_TOKENS,
+    max_growth: revising.MaxGrowth = revising.IMPROVE_GROWTH,
+    workers: Annotated[
+        int | None, typer.Option("--workers", "-j", metavar="N", min=1, help="Runs at once.")
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Do not resume.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run, revise and try again, and write a version only if held-out cases confirm its gain."""
+    from ratchet._improve import command, text
+    from ratchet._revise.parent import check_free
+    from ratchet._runner.budget import Budget
+    from ratchet._runner.runner import open_runner
+
+    check_free(out)
+    if max_cost is not None and not 0 < max_cost < float("inf"):
+        raise InputError(f"--max-cost is {max_cost}. Use a number of dollars above 0.")
+    budget = Budget(max_runs or (None if max_cost else DEFAULT_RUNS), max_cost)
+    options = command.Options(start, reviser, out, evidence_tokens, max_growth)
+    name = f"improve {start or ''}"
+    with open_runner(config, name, budget, model=model, workers=workers, fresh=fresh) as runner:
+        try:
+            report = command.improve(runner, options)
+        except InputError:
+            raise
+        except (RatchetError, KeyboardInterrupt) as error:
+            stop = RatchetError(
+                f"{str(error) or 'Interrupted.'}\nPaid work is saved, and the same command resumes."
+            )
+            stop.exit_code = getattr(error, "exit_code", stop.exit_code)
+            raise stop from None
+    emit(report, text.render, as_json)
+    if not report.finished:
+        raise typer.Exit(3)

@@ -1,0 +1,1 @@
+"""The loop: run, revise, try, keep or drop, and confirm the finalist on held-out cases."""

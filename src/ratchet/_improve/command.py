@@ -1,0 +1,118 @@
+"""`ratchet improve` on a promptfoo project: sets the loop up, and writes down how it ended."""
+
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ratchet._compare.totals import add_up
+from ratchet._files import create
+from ratchet._improve import loop
+from ratchet._improve.live import LiveLab
+from ratchet._improve.report import Bill, HeldOut, Improvement, payback
+from ratchet._improve.search import Reviser, Version
+from ratchet._improve.split import Split, split
+from ratchet._models.interface import total_cost, total_usage
+from ratchet._models.standin import STANDIN
+from ratchet._results.records import Column
+from ratchet._revise import history
+from ratchet._revise.guards import Guards
+from ratchet._revise.parent import Parent, choose, locate
+from ratchet._revise.reviser import Draft, choose_model
+from ratchet._revise.step import diff
+from ratchet._runner.runner import Runner
+from ratchet._terminal import listing
+
+FINALISTS = Path("results", "finalists")
+STANDIN_LABEL = "the stand-in, not an LLM"
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    start: str | None
+    reviser: str | None
+    out: Path | None
+    evidence_tokens: int
+    max_growth: int
+
+
+def improve(runner: Runner, options: Options) -> Improvement:
+    agents: dict[frozenset[str], list[Column]] = {}
+    for column in runner.columns:
+        agents.setdefault(frozenset(case.id for case in runner.cases(column)), []).append(column)
+    column = choose(runner.suite.table, list(agents.values()), options.start)
+    parent = locate(column, [runner.suite.folder])
+    model = choose_model(options.reviser, on_standin=column.provider.endswith(STANDIN_LABEL))
+    lab = LiveLab(runner, column, parent, model)
+    lab.earlier()  # A damaged history is found before any run is paid for.
+    if unchecked := [case.name for case in runner.cases(column) if not case.assertions]:
+        lab.say(f"Left out, as they have no checks: {listing(unchecked)}")
+    cases = split([case for case in runner.cases(column) if case.assertions])
+    lab.say(f"Improving {parent.relative(parent.path)} on {column.provider}.")
+    guards = Guards(parent.path.suffix, len(parent.text) + options.max_growth)
+    ending = loop.improve(lab, Reviser(lab, guards, options.evidence_tokens), parent.text, cases)
+    return _conclude(runner, lab, parent, cases, ending, options.out)
+
+
+def _conclude(
+    runner: Runner,
+    lab: LiveLab,
+    parent: Parent,
+    cases: Split,
+    ending: loop.Ending,
+    out: Path | None,
+) -> Improvement:
+    tokens = total_usage(reply.usage for reply in lab.replies)
+    revising = Bill(len(lab.replies), tokens, total_cost(reply.cost for reply in lab.replies))
+    totals = add_up([run for runs in runner.results().runs.values() for run in runs])
+    runs = Bill(runner.spent.runs, totals.tokens, totals.cost)
+    confirmation, text = ending.confirmation, ending.finalist.text
+    path = ""
+    if confirmation:
+        path = parent.relative(_write(lab, parent, ending, revising, out))
+    held_out = HeldOut.of(confirmation) if confirmation else None
+    return Improvement(
+        outcome="confirmed" if ending.confirmed else "unconfirmed" if path else "unchanged",
+        reason=confirmation.finding.reason if confirmation else "No revision did better.",
+        stopped=ending.stopped,
+        parent=parent.relative(parent.path),
+        version=path if ending.confirmed else None,
+        finalist=path if path and not ending.confirmed else None,
+        diff=diff(parent.text, text, parent.relative(parent.path), path),
+        train_cases=len(cases.train),
+        holdout_cases=len(cases.holdout),
+        holdout_marked=cases.marked,
+        held_out=held_out,
+        revisions=dict(Counter(draft.status for draft in lab.drafts)),
+        runs=runs,
+        invalid_runs=runner.spent.invalid,
+        resumed_runs=runner.spent.resumed,
+        reviser=lab.name,
+        revising=revising,
+        payback_tasks=payback(held_out, (runs, revising)) if ending.confirmed else None,
+        results=None if ending.cut_short else parent.relative(runner.finish()),
+        finished=not (confirmation and confirmation.invalid),
+        standin=totals.standin or lab.name == STANDIN,
+    )
+
+
+def _write(lab: LiveLab, parent: Parent, ending: loop.Ending, bill: Bill, out: Path | None) -> Path:
+    """The finalist, as a version if it is confirmed, and its line in the history."""
+    text = ending.finalist.text
+    if ending.confirmed:
+        path = parent.write(text, out)
+        draft = _whole(parent, ending.finalist, "revised", bill)
+        history.record(parent.project, draft.attempt(parent, lab.name, path))
+        return path
+    name = f"{parent.path.stem}-{history.fingerprint(text)[:8]}{parent.path.suffix}"
+    with suppress(FileExistsError):  # Its name is its content.
+        create(parent.project / FINALISTS / name, text.replace("\n", parent.newline))
+    lab.put_on_record("finalist", _whole(parent, ending.finalist, "unconfirmed", bill))
+    return parent.project / FINALISTS / name
+
+
+def _whole(parent: Parent, finalist: Version, status: history.Outcome, bill: Bill) -> Draft:
+    """All of the finalist's steps as one revision. It holds no figure from a held-out case."""
+    rationale = " ".join(dict.fromkeys(step.rationale for step in finalist.steps))
+    edits = [edit for step in finalist.steps for edit in step.edits]
+    return Draft(parent.text, finalist.text, status, rationale, edits, bill.tokens, bill.cost)

@@ -1,0 +1,25 @@
+"""All that the loop needs of the outside. The command gives it promptfoo; a benchmark, a script."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from ratchet._results.records import Case, Run
+from ratchet._revise.earlier import Earlier
+from ratchet._revise.reviser import Draft
+
+
+class Lab(Protocol):
+    def run(self, jobs: Sequence[tuple[str, Case]]) -> Sequence[Run]:
+        """One fresh run of each case under its text, in order. May raise BudgetSpentError."""
+
+    def runs_left(self) -> int:
+        """How many more runs the budget is expected to buy."""
+
+    def record(self, draft: Draft) -> None:
+        """Take note of a reply of the reviser, once its fate is known."""
+
+    def earlier(self) -> Sequence[Earlier]:
+        """The attempts on record, the oldest first."""
+
+    def say(self, news: str) -> None:
+        """Show progress."""

@@ -1,0 +1,105 @@
+"""The lab of the real command: promptfoo for the runs, and a journal for all that is paid for."""
+
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+
+from ratchet._errors import InputError
+from ratchet._models.interface import Model, Reply, Request, Usage
+from ratchet._models.standin import STANDIN
+from ratchet._results.records import Case, Column, Run
+from ratchet._results.rows import Row
+from ratchet._revise import earlier, history
+from ratchet._revise.parent import Parent
+from ratchet._revise.reviser import Draft
+from ratchet._runner.budget import Budget
+from ratchet._runner.runner import Runner
+from ratchet._terminal import clip, inert
+
+_UNLIMITED = 1_000_000
+
+
+class LiveLab:
+    """A `Lab`, and the reviser's `Model` with a memory."""
+
+    def __init__(self, runner: Runner, column: Column, parent: Parent, model: Model) -> None:
+        self.name = model.name
+        self.replies: list[Reply] = []
+        self.drafts: list[Draft] = []
+        self._runner = runner
+        self._parent = parent
+        self._model = model
+        self._start = column
+        self._columns = {parent.text: column}
+
+    def run(self, jobs: Sequence[tuple[str, Case]]) -> Sequence[Run]:
+        if self._runner.budget.max_cost is not None and self._runner.spent.unpriced:
+            raise InputError("The provider reports no cost to hold --max-cost to. Use --max-runs.")
+        return self._runner.run([(self._column(text), case) for text, case in jobs])
+
+    def runs_left(self) -> int:
+        """Dollars count as runs at the rate so far, which has the reviser's share in it."""
+        budget, spent = self._runner.budget, self._runner.spent
+        limit = _UNLIMITED if budget.max_runs is None else budget.max_runs
+        if budget.max_cost is not None and spent.cost:
+            limit = min(limit, int(spent.runs * budget.max_cost / spent.cost))
+        return max(0, limit - spent.runs)
+
+    def record(self, draft: Draft) -> None:
+        self.drafts.append(draft)
+        self.put_on_record(f"attempt {len(self.drafts)}", draft)
+        effect = draft.effect
+        outcome = f" ({effect.better} better, {effect.worse} worse)" if effect else ""
+        why = clip(" ".join(draft.rationale.split()), 100)
+        self.say(f"revision {len(self.drafts)} {draft.status}{outcome}. {why}")
+
+    def earlier(self) -> Sequence[earlier.Earlier]:
+        return earlier.recorded(self._parent)
+
+    def complete(self, request: Request) -> Reply:
+        spent = self._runner.spent
+        saved = self._once(f"reply {len(self.replies)} {spent.runs}", lambda: self._ask(request))
+        usage = saved["usage"] and Usage(**saved["usage"])
+        reply = Reply(saved["text"], stop=saved["stop"], usage=usage, cost=saved["cost"])
+        self.replies.append(reply)
+        spent.cost += (reply.cost or 0) + saved["cost_margin"]
+        free = self.name == STANDIN or self.name.startswith("ollama:")
+        if self._runner.budget.max_cost is not None and reply.cost is None and not free:
+            raise InputError(f"{self.name} has no price to hold --max-cost to. Use --max-runs.")
+        return reply
+
+    def put_on_record(self, name: str, draft: Draft) -> None:
+        def write() -> Row:
+            history.record(self._parent.project, draft.attempt(self._parent, self.name))
+            return {}
+
+        self._once(f"{name} {history.fingerprint(ascii(draft.edits))}", write)
+
+    def say(self, news: str) -> None:
+        spent = self._runner.spent
+        cost = f", ${spent.cost:,.2f}" if spent.cost else ""
+        print(inert(f"[{spent.runs:,} runs{cost}] {news}"), file=sys.stderr)
+
+    def _ask(self, request: Request) -> Row:
+        if refusal := self._runner.spent.refusal(Budget(None, self._runner.budget.max_cost), 0):
+            raise refusal
+        reply = self._model.complete(request)
+        kept = {name: getattr(reply, name) for name in ("text", "stop", "cost", "cost_margin")}
+        return kept | {"usage": reply.usage and asdict(reply.usage)}
+
+    def _once(self, name: str, act: Callable[[], Row]) -> Row:
+        """What an earlier try of the command got from this act, or else act now."""
+        key = f"{self.name} {history.fingerprint(self._parent.text)} {name}"
+        for row in self._runner.journal.earlier(key):
+            return row
+        row = act()
+        self._runner.journal.add(key, row)
+        return row
+
+    def _column(self, text: str) -> Column:
+        if text not in self._columns:
+            label = f"{self._start.prompt}+{len(self._columns)}"
+            self._columns[text] = self._runner.variant(
+                self._start, label, self._parent.loaded(text)
+            )
+        return self._columns[text]

@@ -1,0 +1,70 @@
+"""The end of `improve`, for the terminal."""
+
+from collections.abc import Iterator
+
+from ratchet._improve.report import Bill, Change, HeldOut, Improvement
+from ratchet._models.standin import NOTICE
+from ratchet._terminal import dollars, listing, shown
+
+_FORMS = {
+    "accuracy": ("Pass rate", "{:.0%}", "{:+.1%}"),
+    "cost": ("Dollars per task", "{:,.4f}", "{:+,.5f}"),
+    "tokens": ("Tokens per task", "{:,.0f}", "{:+,.0f}"),
+    "time": ("Seconds per task", "{:,.2f}", "{:+,.2f}"),
+}
+
+
+def render(report: Improvement) -> str:
+    return "\n".join(_lines(report))
+
+
+def _lines(report: Improvement) -> Iterator[str]:
+    if report.diff:
+        yield f"{report.diff}\n"
+    if report.version:
+        yield f"Wrote {report.version}. {report.reason}"
+    else:
+        yield f"Kept {report.parent}. {report.reason}"
+    if report.finalist:
+        yield f"The finalist is unconfirmed, and is no version: {report.finalist}"
+    fates = ", ".join(f"{count} {fate}" for fate, count in report.revisions.items())
+    yield f"Revisions: {fates or 'none'}. {report.stopped}"
+    chosen = "as marked" if report.holdout_marked else "by a hash of the id, as none is marked"
+    yield f"Cases: {report.train_cases:,} to learn on, {report.holdout_cases:,} held out {chosen}."
+    if report.held_out:
+        yield from _held_out(report.held_out)
+    invalid = f" Invalid: {report.invalid_runs:,}." if report.invalid_runs else ""
+    resumed = f" Resumed: {report.resumed_runs:,}." if report.resumed_runs else ""
+    yield f"Runs: {_bill(report.runs)}{invalid}{resumed}"
+    yield f"Calls to the reviser, {report.reviser}: {_bill(report.revising)}"
+    if report.payback_tasks is not None:
+        yield f"The saving pays all that back after {report.payback_tasks:,} tasks."
+    elif report.version:
+        yield "No saving is known that would pay that back."
+    if report.results:
+        yield f"Every run is in {report.results}"
+    else:
+        yield "The same command goes on from here, with a larger budget if this one is spent."
+    if report.standin:
+        yield NOTICE
+
+
+def _held_out(held_out: HeldOut) -> Iterator[str]:
+    yield f"\nOn {held_out.cases:,} held-out cases, in {held_out.pairs:,} pairs of runs:"
+    yield from map(_change, filter(None, (held_out.pass_rate, held_out.cost, held_out.time)))
+    if held_out.suspects:
+        yield f"  May be broken, and the budget could not tell: {listing(held_out.suspects)}"
+    yield ""
+
+
+def _change(figure: Change) -> str:
+    name, level, signed = _FORMS[figure.measure]
+    change = figure.change
+    before, after = map(level.format, (figure.before, figure.before + change.estimate))
+    by, low, high = map(signed.format, (change.estimate, change.low, change.high))
+    return f"  {name}: {before} -> {after}, {by} (95% interval {low} to {high})"
+
+
+def _bill(bill: Bill) -> str:
+    tokens = shown(bill.tokens.total if bill.tokens else None)
+    return f"{bill.calls:,}. Tokens: {tokens}. Cost: {dollars(bill.cost)}."
