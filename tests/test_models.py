@@ -45,7 +45,7 @@ def test_models_are_named_as_in_promptfoo(server, short, full):
 
 @pytest.mark.parametrize("name", ["gpt-6.1-sol", "google:m", "openai:", "openai:chat", ""])
 def test_an_unknown_name_lists_the_forms(name):
-    with pytest.raises(InputError, match="Use openai:MODEL"):
+    with pytest.raises(InputError, match="Use openai:M,"):
         connect(name)
 
 

@@ -51,6 +51,11 @@ class Episode:
             self._began = now
         return round(now - self._began, 6)
 
+    def set_back(self, seconds: float) -> None:
+        """Leave time that has passed off the clock."""
+        if self._began is not None:
+            self._began += seconds
+
     def since(self, start: float) -> float:
         return round(self.clock() - start, 6)
 
@@ -108,6 +113,7 @@ class Conversation:
         reply = episode.model.complete(
             Request(episode.instructions, tuple(self._messages), self._specs, self._schema)
         )
+        episode.set_back(reply.bookkeeping_seconds)
         episode.steps.append(
             ModelStep(
                 start=start,

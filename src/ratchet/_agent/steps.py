@@ -1,7 +1,7 @@
 """The record of a run. The engine writes it, so a grader can trust it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any, Literal, Self, TypeAlias
 
 from ratchet._errors import InputError
@@ -105,7 +105,7 @@ class Transcript:
 
 def _plain(record: Any) -> dict[str, Any]:
     """Like `dataclasses.asdict`, without copying every tool result."""
-    values = ((field.name, getattr(record, field.name)) for field in fields(record))
+    values = ((name, getattr(record, name)) for name in record.__dataclass_fields__)
     return {name: _plain(value) if isinstance(value, Usage) else value for name, value in values}
 
 

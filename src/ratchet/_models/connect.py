@@ -9,8 +9,12 @@ from ratchet._errors import InputError
 from ratchet._models.interface import Effort, Model, Settings
 from ratchet._models.standin import STANDIN
 
-_FORMS = "openai:MODEL, openai:chat:MODEL, anthropic:MODEL, ollama:MODEL or standin"
-_APIS = {"openai": ("responses", "chat"), "anthropic": ("messages",), "ollama": ("chat",)}
+_FORMS = "openai:M, openai:chat:M, openai:agents-api:M, anthropic:M, ollama:M or standin"
+_APIS = {
+    "openai": ("responses", "chat", "agents-api"),
+    "anthropic": ("messages",),
+    "ollama": ("chat",),
+}
 
 
 def agent_model_name() -> str:
@@ -35,6 +39,10 @@ def connect(name: str, settings: Settings | None = None) -> Model:
             from ratchet._models.openai_chat import OllamaChat, OpenAIChat
 
             return (OpenAIChat if vendor == "openai" else OllamaChat)(model, settings)
+        case "openai", "agents-api" if model:
+            from ratchet._models.openai_agents import OpenAIAgents
+
+            return OpenAIAgents(model, settings)
         case "anthropic", "messages" if model:
             from ratchet._models.anthropic_messages import AnthropicMessages
 

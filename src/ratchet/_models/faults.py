@@ -37,7 +37,7 @@ def explained(sdk: ModuleType, model: str) -> Iterator[None]:
         yield
     except sdk.APIStatusError as error:
         status = error.status_code
-        message = f"{model} answered {status}: {_detail(error.body)}."
+        message = f"{model} answered {status}: {one_line(error.body)}."
         if status in _FIXES:
             raise ModelUnavailableError(f"{message} {_FIXES[status]}", status) from None
         if (wait := _wait(error.response.headers)) > LONGEST_WAIT:
@@ -49,17 +49,17 @@ def explained(sdk: ModuleType, model: str) -> Iterator[None]:
     except sdk.APITimeoutError:
         raise ModelError(f"{model} timed out. RATCHET_TIMEOUT sets the limit.") from None
     except sdk.APIConnectionError as error:
-        cause = _detail(str(error.__cause__ or error))
+        cause = one_line(str(error.__cause__ or error))
         raise ModelError(f"{model} cannot be reached: {cause}. Check the base URL.") from None
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         # Neither SDK validates a reply, so a body of the wrong shape fails where it is read.
-        raise ModelError(f"{model} sent an unreadable reply: {_detail(str(error))}.") from None
+        raise ModelError(f"{model} sent an unreadable reply: {one_line(str(error))}.") from None
 
 
 def raise_for_error_body(model: str, response: Any) -> None:
     """Gateways report some failures with status 200."""
     if error := getattr(response, "error", None):
-        raise ModelError(f"{model} answered with an error: {_detail(error)}.")
+        raise ModelError(f"{model} answered with an error: {one_line(error)}.")
 
 
 def _wait(headers: Any) -> float:
@@ -72,7 +72,8 @@ def _wait(headers: Any) -> float:
     return 0
 
 
-def _detail(body: Any) -> str:
+def one_line(body: Any) -> str:
+    """A server's own words about a failure, short and without secrets."""
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
         body = inner
     text = redact(str(getattr(body, "message", body) or "no detail"))

@@ -97,6 +97,8 @@ class Reply:
     """US dollars, or None where the price is unknown."""
     cost_margin: float = 0
     """How much more it may have cost, where the usage is incomplete."""
+    bookkeeping_seconds: float = 0
+    """Time spent waiting for the usage after the answer had come. It is not task time."""
     native: Any = None
     """What the adapter must send back with the next request, such as signed reasoning."""
 

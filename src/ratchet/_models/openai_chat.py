@@ -51,15 +51,7 @@ class OpenAIChat:
         }
         if request.tools:
             body["tools"] = [
-                {
-                    "type": "function",
-                    "function": {
-                        "name": tool.name,
-                        "description": tool.description,
-                        "parameters": tool.parameters,
-                    },
-                }
-                for tool in request.tools
+                {"type": "function", "function": common.function(tool)} for tool in request.tools
             ]
         if request.schema:
             shape = {"name": "reply", "schema": request.schema, "strict": True}

@@ -9,7 +9,7 @@ import openai
 
 from ratchet._errors import InputError
 from ratchet._models.faults import http_client
-from ratchet._models.interface import Request, Settings, ToolCall, Usage
+from ratchet._models.interface import Request, Settings, ToolCall, ToolSpec, Usage
 
 
 def client(
@@ -29,6 +29,10 @@ def client(
 def cache_key(request: Request) -> str:
     """Sends requests that start alike to the same cache."""
     return hashlib.sha256(request.instructions.encode()).hexdigest()[:32]
+
+
+def function(tool: ToolSpec) -> dict[str, Any]:
+    return {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
 
 
 def echoed_arguments(call: ToolCall) -> str:

@@ -46,13 +46,7 @@ class OpenAIResponses:
         }
         if request.tools:
             body["tools"] = [
-                {
-                    "type": "function",
-                    "name": tool.name,
-                    "description": tool.description,
-                    "parameters": tool.parameters,
-                    "strict": False,
-                }
+                {"type": "function", **common.function(tool), "strict": False}
                 for tool in request.tools
             ]
         if request.schema:
