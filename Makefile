@@ -5,10 +5,11 @@ SAVED := results/evals/$(shell date -u +%Y%m%dT%H%M%SZ)-$(shell echo $$$$).json
 
 .PHONY: eval view test lint bench lock
 
-# AGENT=retail runs one agent. ARGS goes to promptfoo, as in ARGS='-j 8 --repeat 3'.
+# AGENT=retail runs one agent, TRACE=1 records traces, and ARGS='-j 8' goes to promptfoo.
 # Failed cases are results; a run that could not be graded fails the target.
 eval: $(READY)
-	PROMPTFOO_FAILED_TEST_EXIT_CODE=0 $(BIN)/promptfoo eval --no-table \
+	PROMPTFOO_FAILED_TEST_EXIT_CODE=0 $(if $(TRACE),PROMPTFOO_TRACING_ENABLED=true) \
+		$(BIN)/promptfoo eval --no-table \
 		$(if $(AGENT),--filter-providers $(AGENT)) $(ARGS) -o $(SAVED) results/latest.json
 	@$(BIN)/ratchet compare --strict $(SAVED)
 

@@ -1,5 +1,6 @@
 // Gives each version file a short label and its place, and pairs each case with its agent.
 const { ask } = require("../assertions/bridge.cjs");
+const { traceSteps } = require("./traces.cjs");
 
 exports.beforeAll = async ({ suite }) => {
   const { model, columns } = await ask({ labels: suite.prompts.map((p) => p.label) }).catch(stop);
@@ -11,11 +12,14 @@ exports.beforeAll = async ({ suite }) => {
   for (const provider of suite.providers) {
     provider.prompts = [`${provider.label}/*`];
     provider.label = `${provider.label} on ${model}`;
+    traceSteps(provider);
   }
   suite.prompts = wanted.map(({ index, label }) => ({ ...suite.prompts[index], label }));
   suite.tests = suite.tests
     .filter((test) => wanted.some(({ agent }) => agent === test.metadata?.agent))
     .map((test) => ({ prompts: [`${test.metadata.agent}/*`], ...test }));
+  // While any extension is listed, promptfoo visits it for every row and then reloads all results.
+  suite.extensions = suite.extensions.filter((name) => !name.endsWith("columns.cjs:beforeAll"));
   return { suite };
 };
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
@@ -196,3 +197,23 @@ def test_ctrl_c_loses_no_finished_run(suite, server):
     assert column["failed"] + column["invalid"] == 12
     assert column["invalid"] <= 1
     assert len(server.requests) <= 12 + 1
+
+
+def test_two_traced_evals_at_once_each_get_their_own_spans(suite):
+    suite.keep_only("cancellation", "warranty")
+
+    def traced(scenario):
+        only = ("--filter-metadata", f"scenario={scenario}")
+        (row,) = suite.evaluate(*only, out=f"{scenario}.json", PROMPTFOO_TRACING_ENABLED="true")
+        (trace,) = json.loads((suite.path / f"{scenario}.json").read_bytes())["traces"]
+        return row["response"]["output"]["steps"], trace["spans"]
+
+    suite.promptfoo("list", "evals")  # The shared database exists before the two start.
+    with ThreadPoolExecutor() as pool:
+        for steps, spans in pool.map(traced, ("cancellation", "warranty")):
+            ours = [s for s in spans if s["name"].startswith(("model ", "tool ", "approval "))]
+            assert len(ours) == len(steps) - 1
+            assert {span["name"].split()[0] for span in ours} == {"model", "tool", "approval"}
+            assert len({span["parentSpanId"] for span in ours}) == 1
+            named = sorted(span["attributes"].get("tool.name", "") for span in ours)
+            assert named == sorted(step.get("name", "") for step in steps[1:])
