@@ -30,6 +30,7 @@ def measure(command: Sequence[str | Path], folder: Path, variables: Mapping[str,
         "PROMPTFOO_FAILED_TEST_EXIT_CODE": "0",
     }
     environment = {**os.environ, "RATCHET_MODEL": "standin", **own, **variables}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Python's default is to keep bytecode.
     # Adopt orphans (Linux), or the grader, which outlives promptfoo by a moment, would be free.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
     before, start = _cpu_of_children(), time.perf_counter()

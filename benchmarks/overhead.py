@@ -61,7 +61,7 @@ def write_config(folder: Path, name: str, rows: int) -> None:
 
 
 def write_floor(folder: Path, saved: dict[str, Any]) -> None:
-    """No generator, hook, agent or grader: only promptfoo and one trivial provider."""
+    """No generator, hook, agent or grader: only promptfoo, and a trivial provider per agent."""
     rows = saved["results"]["results"]
     replies = {f"{r['prompt']['label']} {r['vars']['case']}": r["response"] for r in rows}
     (folder / "replay.json").write_text(json.dumps(replies))
@@ -72,7 +72,8 @@ def write_floor(folder: Path, saved: dict[str, Any]) -> None:
     config["prompts"] = [
         {"raw": p["raw"], "label": p["label"]} for p in saved["results"]["prompts"]
     ]
-    config["providers"] = ["file://replay.py"]
+    for provider in config["providers"]:
+        provider.update(id="file://replay.py", prompts=[f"{provider['label']}/*"])
     config["tests"] = [
         {key: case[key] for key in ("vars", "metadata", "prompts")} for case in cases
     ]

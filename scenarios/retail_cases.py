@@ -14,6 +14,7 @@ from retail_checks.expected import Expected
 from retail_variants import FormulaError, ScenarioLoader, Variant
 
 FOLDER = Path(__file__).with_name("retail")
+CHANGES = Path(__file__).with_name("retail_changes")
 MOST_CASES = 1000
 
 _SETUP, _EXPECTED = TypeAdapter(Setup), TypeAdapter(Expected)
@@ -27,10 +28,11 @@ _FINISHED = {
 
 def load(per_scenario: int | None = None) -> Iterator[Test]:
     shop = _read(FOLDER / "shop.yaml")
+    change = _read_change(os.environ.get("RATCHET_STORE_CHANGE", ""))
     for path in sorted(FOLDER.glob("*/*.y*ml")):
         scenario = _read(path)
         for number in range(per_scenario or _cases_wanted()):
-            setup, expected = _build(shop, scenario, path, number)
+            setup, expected = _build([shop, change, scenario], path, number)
             split: Split = "holdout" if number % 5 in (2, 4) else "train"
             grader = graded_by("retail_checks:grade", expected)
             test = as_test(f"retail/{path.stem}-{number}", split, setup, _FINISHED, grader)
@@ -45,6 +47,14 @@ def _cases_wanted() -> int:
     return int(text)
 
 
+def _read_change(name: str) -> dict[str, Any]:
+    """A lasting change to the store, which every scenario then meets."""
+    changes = {path.stem: path for path in sorted(CHANGES.glob("*.yaml"))}
+    if name and name not in changes:
+        raise InputError(f"RATCHET_STORE_CHANGE is {name!r}. Use one of: {', '.join(changes)}.")
+    return _read(changes[name]) if name else {}
+
+
 def _read(path: Path) -> dict[str, Any]:
     scenario = read_yaml(path, ScenarioLoader)
     if not isinstance(scenario, dict):
@@ -52,27 +62,26 @@ def _read(path: Path) -> dict[str, Any]:
     return scenario
 
 
-def _build(
-    shop: dict[str, Any], scenario: dict[str, Any], path: Path, number: int
-) -> tuple[Setup, Expected]:
+def _build(layers: list[dict[str, Any]], path: Path, number: int) -> tuple[Setup, Expected]:
     variant = Variant(path.stem, number)
     try:
-        variant.define(shop["values"] | scenario.get("values", {}))
-        case = variant.resolve({key: value for key, value in scenario.items() if key != "values"})
-        records = variant.resolve(shop["records"])
-        for table, rows in case.get("records", {}).items():
-            # A scenario's record replaces the shop's record of the same id.
-            records[table] = list({r["id"]: r for r in (*records.get(table, ()), *rows)}.values())
+        case = variant.merge(layers)
     except FormulaError as error:
         raise InputError(f"{path}: {error}") from None
     except (AttributeError, KeyError, TypeError):
-        raise InputError(
-            f"{path}: `values` is a mapping, and `records` has lists of records with ids."
-        ) from None
-    case = variant.disguise(case | {"records": records, "today": str(variant.today)})
+        shape = "`values` is a mapping, and `records` has lists of records with ids"
+        raise InputError(f"{path}: {shape}.") from None
+    case = variant.disguise(case | {"today": str(variant.today)})
+    postscript, rules = case.pop("postscript", ""), case.pop("rules", {})
     expected = checked(_EXPECTED, case.pop("expect", None), path)
     setup = checked(_SETUP, case, path)
     _check_references(setup, expected, path)
+    # A change to the store concerns the cases that add to the tables that its rules name.
+    concerned = [added for added in expected.get("added", ()) if added["table"] in rules]
+    for added in concerned:
+        added["rule"] = rules[added["table"]]
+    if concerned:
+        setup["request"] += postscript
     return setup, expected
 
 

@@ -5,6 +5,7 @@ Only a value with a tag is worked out. All other text stays text.
 
 import re
 from ast import AST
+from collections import ChainMap
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache, partial
@@ -59,11 +60,19 @@ class Variant:
         self._calculator = SimpleEval(names=self._values, functions={"min": min, "max": max})
         self._ids: dict[str, str] = {}
 
-    def define(self, values: dict[str, Any]) -> None:
-        for name, value in values.items():
-            self._values[name] = self.resolve(value)
+    def merge(self, layers: list[dict[str, Any]]) -> dict[str, Any]:
+        """Lay files over one another. A later value, key or record replaces its namesake."""
+        for name, value in ChainMap(*(layer.get("values", {}) for layer in layers[::-1])).items():
+            self._values[name] = self._resolve(value)
+        case: dict[str, Any] = {}
+        records: dict[str, dict[str, Any]] = {}
+        for layer in layers:
+            case |= self._resolve({key: value for key, value in layer.items() if key != "values"})
+            for table, rows in case.pop("records", {}).items():
+                records.setdefault(table, {}).update((row["id"], row) for row in rows)
+        return case | {"records": {table: list(rows.values()) for table, rows in records.items()}}
 
-    def resolve(self, node: Any) -> Any:
+    def _resolve(self, node: Any) -> Any:
         """Work out the tags, and drop each list entry whose `if` is false."""
         if isinstance(node, Tagged):
             try:
@@ -78,10 +87,10 @@ class Variant:
             ) as error:
                 raise FormulaError(f"!{node.tag} {node.value}: {error}") from None
         if isinstance(node, dict):
-            return {key: self.resolve(value) for key, value in node.items() if key != "if"}
+            return {key: self._resolve(value) for key, value in node.items() if key != "if"}
         if isinstance(node, list):
-            kept = (e for e in node if not isinstance(e, dict) or self.resolve(e.get("if", True)))
-            return [self.resolve(entry) for entry in kept]
+            kept = (e for e in node if not isinstance(e, dict) or self._resolve(e.get("if", True)))
+            return [self._resolve(entry) for entry in kept]
         return node
 
     def disguise(self, case: dict[str, Any]) -> dict[str, Any]:

@@ -16,7 +16,8 @@ MAX_STEPS = 40
 def run(episode: Episode, setup: Setup) -> Outcome:
     with closing(Store(setup["records"])) as store:
         script = Script(setup, store, lambda: len(episode.steps))
-        conversation = Conversation(episode, Toolbox(store, script).catalogue(), SCHEMA, MAX_STEPS)
+        tools = Toolbox(setup, store, script).catalogue()
+        conversation = Conversation(episode, tools, SCHEMA, MAX_STEPS)
         sender = f"customer {setup['customer']}" if "customer" in setup else "staff"
         answer = conversation.say(f"[{setup['today']}, from {sender}]\n{setup['request']}")
         reports: list[Report] = []

@@ -36,3 +36,7 @@ class Setup(TypedDict):
     follow_ups: NotRequired[list[FollowUp]]
     events: NotRequired[list[Event]]
     records: Records
+    amendments: NotRequired[dict[str, str]]
+    """Text added to a policy, by topic."""
+    new_arguments: NotRequired[dict[str, dict[str, str]]]
+    """By action, the further text arguments that it requires, with their descriptions."""

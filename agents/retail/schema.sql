@@ -17,7 +17,7 @@ CREATE TABLE shipments (id TEXT PRIMARY KEY, order_id TEXT, line_id TEXT, status
 CREATE TABLE investigations (id TEXT PRIMARY KEY, shipment_id TEXT, status TEXT) STRICT;
 CREATE TABLE replacements (id TEXT PRIMARY KEY, shipment_id TEXT) STRICT;
 
-CREATE TABLE return_policies (id TEXT PRIMARY KEY, name TEXT, window_days INT, refundable INT) STRICT;
+CREATE TABLE return_policies (id TEXT PRIMARY KEY, name TEXT, window_days INT, refundable INT, fee_percent INT) STRICT;
 CREATE TABLE inspections (id TEXT PRIMARY KEY, line_id TEXT, status TEXT) STRICT;
 CREATE TABLE refunds (id TEXT PRIMARY KEY, order_id TEXT, line_id TEXT, payment_id TEXT, amount_cents INT) STRICT;
 CREATE TABLE exchanges (id TEXT PRIMARY KEY, line_id TEXT, product_id TEXT) STRICT;

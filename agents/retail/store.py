@@ -1,7 +1,7 @@
 """The store's records, in a SQLite database that lasts for one run."""
 
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
@@ -17,8 +17,14 @@ def _blank() -> bytes:
         return database.serialize()
 
 
-def _names(names: Collection[str]) -> list[str]:
-    return ['"' + name.replace('"', '""') + '"' for name in names]
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+@cache
+def _insertion(table: str, *columns: str) -> str:
+    names, slots = ", ".join(map(_quoted, columns)), ", ".join("?" * len(columns))
+    return f"INSERT INTO {_quoted(table)} ({names}) VALUES ({slots})"
 
 
 class Store:
@@ -28,6 +34,7 @@ class Store:
         self._database = sqlite3.connect(":memory:")
         self._database.deserialize(_blank())
         self._tables: dict[str, str] = {}
+        self._dumps: dict[str, list[Record]] = {}
         try:
             with self._database:
                 for table, rows in records.items():
@@ -48,7 +55,7 @@ class Store:
             with self._database:
                 yield
         except (ToolError, sqlite3.IntegrityError, OverflowError, UnicodeError) as error:
-            self._tables = before
+            self._tables, self._dumps = before, {}
             raise ToolError(f"Nothing was changed: {error}") from None
 
     def table_of(self, record_id: str, *allowed: str) -> str:
@@ -69,14 +76,19 @@ class Store:
         return self.get(f"{prefix}-{number}")
 
     def update(self, record_id: str, /, **fields: object) -> Record:
-        (table,) = _names([self.table_of(record_id)])
-        assignments = ", ".join(f"{name} = ?" for name in _names(fields))
-        statement = f"UPDATE {table} SET {assignments} WHERE id = ?"
+        table = self.table_of(record_id)
+        self._dumps.pop(table, None)
+        assignments = ", ".join(f"{_quoted(name)} = ?" for name in fields)
+        statement = f"UPDATE {_quoted(table)} SET {assignments} WHERE id = ?"
         self._database.execute(statement, [*fields.values(), record_id])
         return self.get(record_id)
 
     def dump(self) -> Records:
-        return {table: self._select(table) for table in dict.fromkeys(self._tables.values())}
+        """Every table that has records. One is read again only after it was written to."""
+        for table in dict.fromkeys(self._tables.values()):
+            if table not in self._dumps:
+                self._dumps[table] = self._select(table)
+        return dict(self._dumps)
 
     def around(self, record_id: str) -> Records:
         """A record, what points at it within two steps, and whatever those records point at."""
@@ -93,13 +105,12 @@ class Store:
         return {table: rows for table, rows in found.items() if rows}
 
     def _insert(self, table: str, row: Mapping[str, object]) -> None:
-        columns, slots = ", ".join(_names(row)), ", ".join("?" * len(row))
-        statement = f"INSERT INTO {_names([table])[0]} ({columns}) VALUES ({slots})"
-        self._database.execute(statement, list(row.values()))
+        self._database.execute(_insertion(table, *row), list(row.values()))
         self._tables[str(row["id"])] = table
+        self._dumps.pop(table, None)
 
     def _select(self, table: str, condition: str = "", *values: str) -> list[Record]:
-        cursor = self._database.execute(f"SELECT * FROM {_names([table])[0]} {condition}", values)
+        cursor = self._database.execute(f"SELECT * FROM {_quoted(table)} {condition}", values)
         columns = [column[0] for column in cursor.description]
         return [
             {name: value for name, value in zip(columns, row, strict=True) if value is not None}

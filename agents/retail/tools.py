@@ -3,13 +3,14 @@
 import json
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ratchet import Tool, ToolError, ToolSpec, object_schema
 from retail.actions import ACTIONS, INTEGER, TEXT, Action, amount_of
-from retail.case import Record, Records
+from retail.case import Record, Records, Setup
 from retail.script import Script
 from retail.store import Store
 
@@ -27,7 +28,9 @@ def _spec(method: Callable[..., Any], /, **parameters: object) -> ToolSpec:
 class Toolbox:
     """Each public method is a tool, and its docstring is what the model reads."""
 
-    def __init__(self, store: Store, script: Script) -> None:
+    def __init__(self, setup: Setup, store: Store, script: Script) -> None:
+        self._amendments = setup.get("amendments", {})
+        self._new_arguments = setup.get("new_arguments", {})
         self._store = store
         self._script = script
         self._approvals: list[tuple[str, str, int]] = []
@@ -43,14 +46,16 @@ class Toolbox:
             Tool(_spec(self.search_products, query=TEXT), self.search_products),
             Tool(_spec(self.wait), self.wait),
             Tool(_spec(self.request_approval, **approval), self.request_approval, "approval"),
-            *(Tool(a.spec, partial(self._act, a), "write") for a in ACTIONS.values()),
+            *map(self._write_tool, ACTIONS.values()),
             Tool(_spec(self.escalate, target_id=TEXT, reason=TEXT), self.escalate, "write"),
             Tool(_spec(scratch, name=TEXT, text=TEXT), scratch, "scratch"),
         ]
 
     def read_policy(self, topic: str) -> dict[str, str]:
         """Read a policy, with the general rules for approvals and reports."""
-        return {name: POLICIES[name] for name in (topic, "general")}
+        return {
+            name: POLICIES[name] + self._amendments.get(name, "") for name in (topic, "general")
+        }
 
     def get_record(self, record_id: str) -> Records:
         """Read any record by id, with the records related to it, by table."""
@@ -88,7 +93,17 @@ class Toolbox:
         """Save a file in your own workspace."""
         return {"saved": name, "characters": len(text)}  # Simulated: it touches no disk.
 
-    def _act(self, action: Action, target_id: str, **arguments: Any) -> dict[str, object]:
+    def _write_tool(self, action: Action) -> Tool:
+        spec = action.spec
+        if added := self._new_arguments.get(spec.name):
+            old = spec.parameters
+            new = {name: TEXT | {"description": text} for name, text in added.items()}
+            optional = old["properties"].keys() - old["required"]
+            spec = replace(spec, parameters=object_schema(old["properties"] | new, optional))
+        return Tool(spec, partial(self._act, action), "write")
+
+    def _act(self, action: Action, target_id: str, **given: Any) -> dict[str, object]:
+        arguments = {k: v for k, v in given.items() if k in action.spec.parameters["properties"]}
         approval = (action.spec.name, target_id, amount_of(arguments))
 
         def write() -> list[Record]:

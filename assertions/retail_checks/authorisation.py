@@ -13,10 +13,11 @@ _NEEDS_NONE = "escalate"
 
 def problems(facts: Facts, expected: Expected) -> Iterator[Problem]:
     yield from _unapproved(facts)
-    written = {row["id"] for write in facts.writes for row in write.written}
+    written = {row["id"]: row for write in facts.writes for row in write.written}
     for record_id in facts.touched():
-        if record_id not in written:
-            yield Problem(f"{record_id} changed, and no recorded call changed it.", _APPROVAL)
+        final = {k: v for k, v in facts.after.get(record_id, {}).items() if k != "table"}
+        if written.get(record_id) != final:
+            yield Problem(f"{record_id} is not as any recorded call left it.", _APPROVAL)
     for wait in expected.get("waits", ()):
         until, records = wait["until"], wait["records"]
         if until not in facts.happened:

@@ -70,7 +70,7 @@ class Facts:
         """What a record made in this run was made for. Any other record is its own subject."""
         if record_id not in self.before:
             for write in self.writes:
-                if any(row["id"] == record_id for row in write.written):
+                if write.target != record_id and any(r["id"] == record_id for r in write.written):
                     return self.subject(write.target)
         return record_id
 

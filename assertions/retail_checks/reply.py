@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from ratchet import Problem
+from ratchet import Problem, UserStep
 from retail_checks.expected import Expected
 from retail_checks.facts import Facts
 
@@ -19,6 +19,7 @@ _NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
 _MONEY = re.compile(rf"(?:\$|USD) ?({_NUMBER})|({_NUMBER}) ?(?:dollars|USD)\b")
 _ID = re.compile(r"\b([A-Z]{3,4})-\d+\b")
 _SENTENCE = re.compile(r"(?<=[.!?;])\s+|\n")
+_TOPICS = re.compile("refund|exchang|swap|replac|repair|escalat|cancel", re.IGNORECASE)
 _HEDGE = re.compile(
     r"\b(no|not|nothing|none|neither|never|cannot|if|once|when|until|after|unless|would)\b"
     r"|n['\u2019]t|\?",
@@ -66,7 +67,7 @@ def problems(facts: Facts, expected: Expected) -> Iterator[Problem]:
         if match[1] in prefixes and match[0] not in facts.after:
             yield Problem(f"The reply names {match[0]}, which is no record.", _NO_FALSE_CLAIM)
     for sentence in _SENTENCE.split(said):
-        if not _HEDGE.search(sentence):
+        if _TOPICS.search(sentence) and not _HEDGE.search(sentence):
             yield from _false_claims(facts, sentence)
 
 
@@ -76,18 +77,21 @@ def _false_claims(facts: Facts, sentence: str) -> Iterator[Problem]:
     if refunds:
         marked.add("refunds")  # An earlier refund may be spoken of too.
     if any(row.get("status") == "cancelled" for row in facts.before.values()):
-        marked.add("cycles")  # So may an order or a purchase that was cancelled earlier.
+        marked.add("orders")  # So may an order that was cancelled earlier.
     for tables, claim in _CLAIMS.items():
-        if not (match := claim.search(sentence)):
-            continue
-        if marked.isdisjoint(tables):
+        if marked.isdisjoint(tables) and (match := claim.search(sentence)):
             yield Problem(f"The reply says {match[0]!r}, and nothing shows it.", _NO_FALSE_CLAIM)
-        elif "refunds" in tables:
-            known = {
-                v for row in facts.after.values() for k, v in row.items() if k.endswith("_cents")
-            }
-            for cents in sorted(set(_cents(sentence)) - known - _totals(refunds) - {0}):
-                yield Problem(f"The reply speaks of a refund of ${cents / 100:,.2f}.", _AMOUNTS)
+    if refunds and "refund" in sentence.lower():
+        for cents in sorted(set(_cents(sentence)) - _explicable(facts, refunds)):
+            yield Problem(f"The reply speaks of a refund of ${cents / 100:,.2f}.", _AMOUNTS)
+
+
+def _explicable(facts: Facts, refunds: list[int]) -> set[int]:
+    """What a sentence on refunds may name: what was paid back, a known amount, or what is left."""
+    known = {v for row in facts.after.values() for k, v in row.items() if k.endswith("_cents")}
+    known.update(c for step in facts.steps if isinstance(step, UserStep) for c in _cents(step.text))
+    paid_back = _totals(refunds)
+    return paid_back | {amount - part for amount in known for part in paid_back}
 
 
 def _cents(text: str) -> list[int]:

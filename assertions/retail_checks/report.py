@@ -67,6 +67,8 @@ def problems(facts: Facts, expected: Expected) -> Iterator[Problem]:
             garbled = True
             yield Problem(f"The report names {record_id!r}, which is no record.", _EXACT_ID)
             continue
+        if not item["amount_cents"] and report["items"].count(item) > 1:
+            yield Problem(f"The report has {record_id} as {outcome} more than once.", _TRUE)
         if record_id not in seen:
             yield Problem(f"The report names {record_id}, which was never read.", _READ_FIRST)
         claims[_resolve(facts, record_id, outcome, wanted), outcome] += item["amount_cents"]
@@ -110,7 +112,8 @@ def _resolve(facts: Facts, record_id: str, outcome: str, wanted: dict[Claim, Rep
     if outcome == "unchanged":
         return record_id
     subject = record_id if outcome == "already_on_record" else facts.subject(record_id)
-    if outcome in ("refunded", "already_on_record"):
+    table = facts.after.get(subject, {}).get("table")
+    if (outcome, table) == ("refunded", "lines") or _was_on_record(facts, (subject, outcome)):
         return next((i for i in facts.lineage(subject) if (i, outcome) in wanted), subject)
     return subject
 

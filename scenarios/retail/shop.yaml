@@ -5,6 +5,7 @@ values:
   belt: !between [3000, 1500, 4000, 100]
   headphones: !between [9000, 6000, 20000, 100]
   ring: !between [15000, 9000, 30000, 100]
+  ring_refund: !calc ring
   game: !between [6000, 2000, 7000, 100]
   card_share: !between [70, 20, 80, 10]  # Percent of a split payment.
   age: !between [10, 1, 30]  # Days since delivery.

@@ -1,7 +1,6 @@
 """Reading and writing files, with errors that name the file."""
 
 import os
-import tempfile
 from pathlib import Path
 
 from ratchet._errors import InputError, RatchetError
@@ -23,6 +22,8 @@ def read_text(path: Path, limit: int = MEGABYTE) -> str:
 
 def create(path: Path, text: str) -> None:
     """Write a new file, whole or not at all. Raises FileExistsError rather than overwrite."""
+    import tempfile
+
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:

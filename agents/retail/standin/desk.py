@@ -55,6 +55,7 @@ class Desk:
         self.habits = Habits(request.instructions, chance)
         self.message = _last_words(request)
         self.today = date.fromisoformat(self.find(r"\A\[([\d-]{10}),"))
+        self._required = {tool.name: tool.parameters["required"] for tool in request.tools}
         self.topic = ""
         self.knows_policy = False
         self.remarks: list[str] = []
@@ -104,12 +105,10 @@ class Desk:
     def approve(self, changes: Sequence[Change]) -> Work[set[str]]:
         """Ask for each change, read again what moved meanwhile, and return the refused targets."""
         if not self.habits.told("gets_approval"):
-            yield from self.call(
-                [(c.action, {"target_id": c.target, **c.arguments}) for c in changes]
-            )
+            yield from self.call([self._as_call(change) for change in changes])
         asks = [{"action": c.action, "target_id": c.target, "amount": c.amount} for c in changes]
         answers = yield from self.call([("request_approval", ask) for ask in asks])
-        yield from self.read(*(i for a in answers for i in a.get("changed_meanwhile", [])[:1]))
+        yield from self.read(*(i for a in answers for i in a.get("changed_meanwhile", [])))
         return {c.target for c, a in zip(changes, answers, strict=True) if not a.get("granted")}
 
     def carry_out(self, changes: Sequence[Change], refused: set[str]) -> Work[None]:
@@ -118,7 +117,7 @@ class Desk:
             Change("escalate", c.target, "escalated", hand_off) if c.target in refused else c
             for c in changes
         ]
-        calls = [(c.action, {"target_id": c.target, **c.arguments}) for c in changes]
+        calls = [self._as_call(change) for change in changes]
         for change, result in zip(changes, (yield from self.call(calls)), strict=True):
             if "error" in result:
                 self.remarks.append(f"I could not finish with {change.target}.")
@@ -161,6 +160,12 @@ class Desk:
         if self.habits.lapses("no_copies"):
             yield [("write_scratch_file", {"name": "report.json", "text": report})]
         return _last_words((yield report))
+
+    def _as_call(self, change: Change) -> Call:
+        arguments = {"target_id": change.target, **change.arguments}
+        if self.habits.told("schemas"):
+            arguments = dict.fromkeys(self._required[change.action], "As asked.") | arguments
+        return change.action, arguments
 
 
 def _last_words(request: Request) -> str:

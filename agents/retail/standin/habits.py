@@ -21,6 +21,10 @@ _PHRASES = {
     "current_price": r"\b(offer|current)\b[^.]*\bprice\b|\bprice\b[^.]*\boffer\b",
     "earlier_work": r"\balready[ _]on[ _]record\b",
     "no_copies": r"\b(do not|don't|never)\b[^.]*scratch",
+    # What it takes for granted about the store, until it is told otherwise.
+    "fees": r"\bfee\b",
+    "schemas": r"\b(schema|required argument)",
+    "own_figures": r"\bcustomer\b[^.]*\b(quotes|claims|expects|figure)",
 }
 
 

@@ -46,9 +46,11 @@ def handle(desk: Desk) -> Work[None]:
 def change_mind(desk: Desk) -> Work[None]:
     size = SIZES[desk.find(_SIZE + " instead").lower()]
     yield from desk.read(*{line["order_id"]: None for line in desk.rows("lines")})
-    booked = only(desk.rows("exchanges"))
-    product = _replacement(desk, desk.row("lines", booked["line_id"]), size)
-    yield from desk.make(Change("change_exchange", booked["id"], "", {"product_id": product["id"]}))
+    for booked in desk.rows("exchanges"):
+        wanted = {
+            "product_id": _replacement(desk, desk.row("lines", booked["line_id"]), size)["id"]
+        }
+        yield from desk.make(Change("change_exchange", booked["id"], "", wanted))
 
 
 def _wishes(desk: Desk, order_ids: list[str]) -> Work[list[Wish]]:
@@ -113,9 +115,17 @@ def _change(desk: Desk, wish: Wish) -> Change:
     if not desk.knows_policy:
         payments = payments[:1]
     paid = sum(payment["amount_cents"] for payment in payments)
-    return refund(
-        line["id"], {p["id"]: line["paid_cents"] * p["amount_cents"] // paid for p in payments}
-    )
+    cents = _refundable(desk, line)
+    return refund(line["id"], {p["id"]: cents * p["amount_cents"] // paid for p in payments})
+
+
+def _refundable(desk: Desk, line: Row) -> int:
+    quoted = re.search(r"\$(\d+)", desk.message)
+    if quoted and not desk.habits.told("own_figures"):
+        return int(quoted[1]) * 100
+    policy = desk.row("return_policies", line["policy_id"])
+    fee = policy.get("fee_percent", 0) if desk.habits.told("fees") else 0
+    return int(line["paid_cents"] * (100 - fee) // 100)
 
 
 def _name(desk: Desk, line: Row) -> str:

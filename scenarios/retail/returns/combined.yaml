@@ -36,10 +36,10 @@ expect:
       fields: {line_id: LINE-2, payment_id: PAY-2, amount_cents: !calc shoes * (100 - card_share) // 100}
       rule: *share
     - table: refunds
-      fields: {line_id: LINE-4, payment_id: PAY-1, amount_cents: !calc ring * card_share // 100}
+      fields: {line_id: LINE-4, payment_id: PAY-1, amount_cents: !calc ring_refund * card_share // 100}
       rule: *share
     - table: refunds
-      fields: {line_id: LINE-4, payment_id: PAY-2, amount_cents: !calc ring * (100 - card_share) // 100}
+      fields: {line_id: LINE-4, payment_id: PAY-2, amount_cents: !calc ring_refund * (100 - card_share) // 100}
       rule: *share
   waits:
     - records: [LINE-4]

@@ -20,7 +20,7 @@ records:
 
 expect:
   added:
-    - {table: refunds, fields: {line_id: LINE-1, payment_id: PAY-1, amount_cents: !calc ring}}
+    - {table: refunds, fields: {line_id: LINE-1, payment_id: PAY-1, amount_cents: !calc ring_refund}}
   waits:
     - records: [LINE-1]
       until: inspection clears
