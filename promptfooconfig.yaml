@@ -8,8 +8,8 @@ prompts:
 # RATCHET_MODEL picks the model. Each model call has its own time limit, so promptfoo's limit
 # on the whole run, which would throw away paid steps, is set out of reach.
 providers:
-  - {id: "file://providers/tictactoe_agent.py", label: tictactoe, config: {timeout: 86400000}}
-  - {id: "file://providers/retail_agent.py", label: retail, config: {timeout: 86400000}}
+  - {id: "file://providers/tictactoe_agent.py", config: {agent: tictactoe, timeout: 86400000}}
+  - {id: "file://providers/retail_agent.py", config: {agent: retail, timeout: 86400000}}
 
 tests: file://scenarios/suite.py:tests
 

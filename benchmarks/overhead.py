@@ -73,7 +73,8 @@ def write_floor(folder: Path, saved: dict[str, Any]) -> None:
         {"raw": p["raw"], "label": p["label"]} for p in saved["results"]["prompts"]
     ]
     for provider in config["providers"]:
-        provider.update(id="file://replay.py", prompts=[f"{provider['label']}/*"])
+        agent = provider["config"]["agent"]
+        provider.update(id="file://replay.py", label=agent, prompts=[f"{agent}/*"])
     config["tests"] = [
         {key: case[key] for key in ("vars", "metadata", "prompts")} for case in cases
     ]

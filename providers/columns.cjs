@@ -4,14 +4,15 @@ const { traceSteps } = require("./traces.cjs");
 
 exports.beforeAll = async ({ suite }) => {
   const { model, columns } = await ask({ labels: suite.prompts.map((p) => p.label) }).catch(stop);
-  const agents = suite.providers.map((provider) => provider.label);
+  const agents = suite.providers.map((provider) => provider.config.agent);
   const cases = new Set(suite.tests.map((test) => test.metadata?.agent));
   const wanted = columns.filter(({ agent }) => agents.includes(agent) && cases.has(agent));
   if (wanted.length === 0) stop(new Error("No case is left to run. Check the filters."));
 
   for (const provider of suite.providers) {
-    provider.prompts = [`${provider.label}/*`];
-    provider.label = `${provider.label} on ${model}`;
+    provider.prompts = [`${provider.config.agent}/*`];
+    // Set here alone: the viewer would show a label from the config over the wrong column.
+    provider.label = `${provider.config.agent} on ${model}`;
     traceSteps(provider);
   }
   suite.prompts = wanted.map(({ index, label }) => ({ ...suite.prompts[index], label }));
