@@ -2,6 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ratchet._statistics.intervals import Interval
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _WIDEST_CELL = 48
@@ -18,6 +22,17 @@ def shown(value: float | None, pattern: str = "{:,}") -> str:
 
 def dollars(cost: float | None) -> str:
     return shown(cost, "${:,.4f}" if cost and abs(cost) < 1 else "${:,.2f}")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def points(change: "Interval") -> str:
+    """A change in a rate."""
+    return (
+        f"{change.estimate * 100:+.1f} points ({change.low * 100:+.1f} to {change.high * 100:+.1f})"
+    )
 
 
 def listing(names: Sequence[str], most: int = 5) -> str:

@@ -1,16 +1,21 @@
 """A comparison, for the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
-from ratchet._compare.comparison import Comparison, Group, Version
+from ratchet._compare.comparison import Comparison, Difference, Group, Version
+from ratchet._compare.totals import Totals
 from ratchet._models.standin import NOTICE
-from ratchet._terminal import dollars, listing, shown, table
+from ratchet._statistics.intervals import Interval
+from ratchet._terminal import dollars, listing, plural, points, shown, table
 
-_HEADINGS = ("Version", "Passed", "Failed", "Invalid", "Steps", "Tools", "Tokens", "Time", "Cost")
+_COUNTS = ("Passed", "Failed", "Invalid")
+_AMOUNTS = ("Tokens", "Cached", "Time", "Cost")
 
 
 def render(comparison: Comparison) -> str:
     blocks = ["\n".join(_group(group)) for group in comparison.groups]
+    if comparison.by:
+        blocks += [_parts(group, comparison.by) for group in comparison.groups]
     if any(version.totals.standin for version in comparison.versions):
         blocks.append(NOTICE)
     return "\n\n".join(blocks)
@@ -18,19 +23,81 @@ def render(comparison: Comparison) -> str:
 
 def _group(group: Group) -> Iterator[str]:
     yield ", ".join(dict.fromkeys(version.provider for version in group.versions))
-    yield table(_HEADINGS, [_row(version) for version in group.versions])
+    yield table(
+        ("Version", *_COUNTS, "Steps", "Tools", *_AMOUNTS),
+        [[version.label, *_figures(version.totals)] for version in group.versions],
+    )
     for version in group.versions:
-        for cause, cases in version.invalid_cases.items():
-            yield f"Invalid in {version.label} ({listing(cases)}): {cause}"
+        yield from _version(version)
 
 
-def _row(version: Version) -> list[str]:
-    totals = version.totals
+def _version(version: Version) -> Iterator[str]:
+    if rate := version.pass_rate:
+        k = version.repeats
+        reliability = f", pass^{k} {version.pass_all_repeats:.0%}" if k > 1 else ""
+        yield f"{version.label} passes {_percent(rate)}{reliability}"
+    difference = version.difference
+    if difference:
+        yield from _difference(difference)
+    broke = set(difference.broke if difference else ())
+    for name, cases in (
+        ("Fixed", difference.fixed if difference else ()),
+        ("Broke", difference.broke if difference else ()),
+        ("Flaky", version.flaky),
+        ("Always fail", [case for case in version.always_fail if case not in broke]),
+    ):
+        if cases:
+            yield f"  {name}: {listing(cases, 3)}"
+    for cause, cases in version.invalid_cases.items():
+        yield f"Invalid in {version.label} ({listing(cases)}): {cause}"
+
+
+def _percent(rate: Interval) -> str:
+    """Rounding never makes 100% of less."""
+    estimate = rate.estimate if rate.estimate == 1 else min(rate.estimate, 0.99)
+    high = rate.high if rate.estimate == 1 else min(rate.high, 0.99)
+    return f"{estimate:.0%} ({min(rate.low, 0.99):.0%} to {high:.0%})"
+
+
+def _difference(difference: Difference) -> Iterator[str]:
+    noise = ", within noise" if difference.within_noise else ""
+    cases = plural(difference.cases, "case")
+    yield f"  Against {difference.base} on {cases}: {points(difference.pass_rate)}{noise}"
+    forms: list[tuple[Interval | None, Callable[[float], str], str]] = [
+        (difference.tokens, "{:+,.0f}".format, " tokens"),
+        (difference.seconds, "{:+,.3f}".format, " s"),
+        (difference.cost, lambda cost: f"{'-' if cost < 0 else '+'}{dollars(abs(cost))}", ""),
+    ]
+    amounts = [
+        f"{form(change.estimate)}{unit} ({form(change.low)} to {form(change.high)})"
+        + (", within noise" if change.within_noise else "")
+        for change, form, unit in forms
+        if change and (change.low or change.high)
+    ]
+    if amounts:
+        yield f"  Per run: {'; '.join(amounts)}"
+
+
+def _parts(group: Group, by: str) -> str:
+    values = sorted({value for version in group.versions for value in version.parts})
+    rows = [(f"{x}  {v.label}", v.parts[x]) for x in values for v in group.versions if x in v.parts]
+    rows += [(f"(all)  {version.label}", version.totals) for version in group.versions]
+    roles = sorted({role for _, totals in rows for role in totals.tool_calls or ()})
+    return table(
+        (f"By {by}", *_COUNTS, "Steps", "Tools", *map(str.capitalize, roles), *_AMOUNTS),
+        [[name, *_figures(totals, roles)] for name, totals in rows],
+    )
+
+
+def _figures(totals: Totals, roles: Sequence[str] = ()) -> list[str]:
+    calls, tokens = totals.tool_calls, totals.tokens
+    most = f"-{dollars(totals.cost + totals.cost_margin)}" if totals.cost is not None else ""
     return [
-        version.label,
         *map(shown, (totals.passed, totals.failed, totals.invalid, totals.model_steps)),
-        shown(None if totals.tool_calls is None else sum(totals.tool_calls.values())),
-        shown(totals.tokens.total if totals.tokens else None),
+        shown(None if calls is None else sum(calls.values())),
+        *(shown(None if calls is None else calls.get(role, 0)) for role in roles),
+        shown(tokens.total if tokens else None),
+        shown(tokens.cache_read if tokens else None),
         shown(totals.seconds, "{:,.2f} s"),
-        dollars(totals.cost),
+        dollars(totals.cost) + (most if totals.cost_margin else ""),
     ]

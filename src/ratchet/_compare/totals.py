@@ -23,6 +23,8 @@ class Totals:
     seconds: float | None
     median_seconds: float | None
     cost: float | None
+    cost_margin: float
+    """How much more than `cost` the runs may have cost, where usage was incomplete."""
     standin: bool
 
 
@@ -45,5 +47,15 @@ def add_up(runs: Sequence[Run]) -> Totals:
         seconds=sum(times) if timed else None,
         median_seconds=median(times) if timed else None,
         cost=total_cost(run.cost for run in measured) if measured else None,
+        cost_margin=sum(transcript.cost_margin for transcript in transcripts),
         standin=any(run.by_standin for run in runs),
     )
+
+
+def invalid_cases(runs: Sequence[Run]) -> dict[str, list[str]]:
+    """The cases of the invalid runs, by cause."""
+    causes: dict[str, list[str]] = {}
+    for run in runs:
+        if run.error:
+            causes.setdefault(run.error, []).append(run.case.name)
+    return causes

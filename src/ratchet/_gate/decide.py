@@ -10,6 +10,7 @@ from ratchet._gate.rules import Finding, Gain, Look, Outcome, Rule, looks_broken
 from ratchet._statistics.exact import fallen_cases, wealth
 from ratchet._statistics.intervals import Interval, rate_change
 from ratchet._statistics.pairs import UNTRIED, Evidence, Pair, Tally
+from ratchet._terminal import plural
 
 Draw: TypeAlias = Callable[[Sequence[str]], Sequence[Pair | None]]
 """Runs each listed case once more under both versions. None is a pair with an invalid run."""
@@ -26,6 +27,7 @@ LOOKS = (
 ONLY_LOOK = Look(1, 0.55)
 SMALLEST_LOOK = 20
 """Pairs. A smaller suite repeats its cases within each look."""
+MOST_REPEATS = 5
 
 _INVALID = Finding("inconclusive", "Some runs were invalid.")
 _NO_CASES = Finding("inconclusive", "There is no case that both versions ran.")
@@ -44,6 +46,11 @@ class Decision:
     """Those that look broken, unconfirmed."""
     evidence: Evidence
 
+    @property
+    def harmed(self) -> bool:
+        """Whether it is blocked by what was found, rather than for want of a gain."""
+        return self.outcome == "blocked" and self.reason != rules.NO_GAIN.reason
+
 
 def judge(evidence: Evidence, rule: Rule) -> Decision:
     """Decide on runs whose number was fixed beforehand."""
@@ -51,7 +58,8 @@ def judge(evidence: Evidence, rule: Rule) -> Decision:
         return _decision(_NO_CASES, evidence)
     broken = fallen_cases(evidence.tallies, rules.CASE_ALPHA)
     suspects = [case for case in _suspects(evidence) if case not in broken]
-    thin = Finding("inconclusive", f"Too few runs to clear {_cases(suspects)} that may be broken.")
+    count = plural(len(suspects), "case")
+    thin = Finding("inconclusive", f"There are too few runs to clear {count} that may be broken.")
     finding = (
         rules.harm(evidence, rule, ONLY_LOOK)
         or _breakage(broken)
@@ -68,7 +76,7 @@ def decide(cases: Sequence[str], draw: Draw, rule: Rule) -> Decision:
     evidence = Evidence()
     if not cases:
         return _decision(_NO_CASES, evidence)
-    batch = [*cases] * math.ceil(SMALLEST_LOOK / len(cases))
+    batch = [*cases] * min(math.ceil(SMALLEST_LOOK / len(cases)), MOST_REPEATS)
     retested = Evidence()
     for look in LOOKS:
         first, last = look is LOOKS[0], look is LOOKS[-1]
@@ -77,7 +85,7 @@ def decide(cases: Sequence[str], draw: Draw, rule: Rule) -> Decision:
             return _decision(harm, evidence, suspects=_suspects(evidence))
         finding = _settled(evidence, rule, look, last) if valid else _INVALID
         if first or finding:
-            broken, retests_valid = retest(evidence, draw, retested)
+            broken, retests_valid = retest(evidence, draw, retested, rule.share)
             finding = _breakage(broken) or (finding if retests_valid else _INVALID)
             if finding:
                 return _decision(finding, evidence, broken)
@@ -97,7 +105,7 @@ def _settled(evidence: Evidence, rule: Rule, look: Look, last: bool) -> Finding 
 
 
 def retest(
-    evidence: Evidence, draw: Draw, retested: Evidence | None = None
+    evidence: Evidence, draw: Draw, retested: Evidence | None = None, share: float = 1
 ) -> tuple[list[str], bool]:
     """Run each doubtful case until one is confirmed broken or all are cleared.
 
@@ -113,7 +121,7 @@ def retest(
         return looks_broken(tally) or tally == (0, 1, 0, 1)
 
     doubtful = list(filter(in_doubt, evidence.tallies))
-    enough = len(doubtful) / (rules.CASE_ALPHA / 2)
+    enough = len(doubtful) / (rules.CASE_ALPHA * share / 2)
     fresh = Evidence()
     while doubtful:
         if not _add(doubtful, draw, fresh, retested):
@@ -144,11 +152,11 @@ def _suspects(evidence: Evidence) -> list[str]:
 
 def _breakage(broken: Sequence[str]) -> Finding | None:
     verb = "is" if len(broken) == 1 else "are"
-    return Finding("blocked", f"{_cases(broken)} {verb} confirmed broken.") if broken else None
-
-
-def _cases(cases: Sequence[str]) -> str:
-    return "1 case" if len(cases) == 1 else f"{len(cases):,} cases"
+    return (
+        Finding("blocked", f"{plural(len(broken), 'case')} {verb} confirmed broken.")
+        if broken
+        else None
+    )
 
 
 def _decision(

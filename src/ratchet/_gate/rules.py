@@ -33,6 +33,8 @@ class Rule:
     max_cost_rise: float | None = None
     """As a fraction: 0.1 is 10%."""
     max_time_rise: float | None = None
+    share: float = 1
+    """Of the chance of a false block, where one command gates several versions."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,11 +96,12 @@ def looks_broken(tally: Tally) -> bool:
 def harm(evidence: Evidence, rule: Rule, look: Look) -> Finding | None:
     """A confirmed overall fall, or a confirmed rise past a limit."""
     limits = _limits(evidence, rule)
-    alpha = (FALL_ALPHA - LIMIT_ALPHA * len(limits)) * look.share
+    share = look.share * rule.share
+    alpha = (FALL_ALPHA - LIMIT_ALPHA * len(limits)) * share
     if fall_p_value(evidence.tallies.values()) <= alpha:
         return Finding("blocked", "The pass rate fell by more than noise explains.")
     for _, amount, limit in limits:
-        if amount and amount.rise > limit and amount.p_value(1, limit) <= LIMIT_ALPHA * look.share:
+        if amount and amount.rise > limit and amount.p_value(1, limit) <= LIMIT_ALPHA * share:
             return Finding("blocked", f"{_past(amount, limit)}.")
     return None
 

@@ -1,53 +1,50 @@
 """Reads the files that `promptfoo eval -o FILE.json` writes."""
 
+import gc
 import json
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from ratchet._errors import InputError
 from ratchet._files import MEGABYTE, read_text
-from ratchet._results.records import Column, Origin, Results, Run
-from ratchet._results.rows import Row, read_run
+from ratchet._results.records import Case, Column, Origin, Results, Run
+from ratchet._results.rows import Row, read_case, read_run
 
 LARGEST_FILE = 2_000 * MEGABYTE
 
 _LABEL_WITH_TEXT = re.compile(r"(.+?\.(?:md|txt|j2|json|ya?ml)): .*", re.DOTALL)
 
 
+class NoRunsError(InputError):
+    """The files are sound, and empty."""
+
+
 def read_results(paths: Sequence[Path]) -> Results:
     """Merge the files. A run that is given twice counts once."""
     merged: dict[Column, dict[str, Run]] = {}
-    for path in paths:
-        try:
-            saved = json.loads(read_text(path, LARGEST_FILE))
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path} is not JSON, or is cut short: {error}.") from None
-        try:
-            columns = _columns(saved)
-            for column in columns:
-                merged.setdefault(column, {})
-            for row in saved["results"]["results"]:
-                run = read_run(row, columns[row["promptIdx"]])
-                merged[run.column][run.id] = run
-        except (AttributeError, LookupError, TypeError) as error:
-            raise InputError(
-                f"{path} does not hold promptfoo results ({error!r}). "
-                "Save them with: promptfoo eval -o results.json"
-            ) from None
-    if not any(merged.values()):
-        raise InputError(f"There are no runs in {', '.join(map(str, paths))}.")
-    return Results({column: list(runs.values()) for column, runs in merged.items() if runs})
-
-
-def _columns(saved: Row) -> list[Column]:
-    origin = read_origin(saved.get("config") or {})
-    columns: list[Column] = []
-    for prompt in saved["results"]["prompts"]:
-        columns.append(read_column(prompt, origin, columns))
-    return columns
+    planned: dict[str, Case] = {}
+    with _no_collection():
+        for path in paths:
+            try:
+                saved = json.loads(read_text(path, LARGEST_FILE))
+            except (ValueError, RecursionError) as error:
+                raise InputError(f"{path} is not JSON, or is cut short: {error}.") from None
+            try:
+                _merge(saved, merged)
+                planned |= {case.id: case for case in _planned(saved)}
+            except (AttributeError, LookupError, TypeError) as error:
+                raise InputError(
+                    f"{path} does not hold promptfoo results ({error!r}). "
+                    "Save them with: promptfoo eval -o results.json"
+                ) from None
+        runs = {column: _without_replays(found) for column, found in merged.items() if found}
+        if not runs:
+            raise NoRunsError(f"There are no runs in {', '.join(map(str, paths))}.")
+        return Results(runs, _unrun(planned, runs))
 
 
 def read_column(prompt: Row, origin: Origin, earlier: Container[Column]) -> Column:
@@ -67,3 +64,62 @@ def read_origin(config: Row) -> Origin:
     names = (e if isinstance(e, str) else e.get("raw") or e.get("id") or "" for e in entries)
     paths = (name.removeprefix("file://") for name in names if "\n" not in name)
     return Origin(folder, tuple(p.removeprefix(f"{folder}/") if folder else p for p in paths))
+
+
+def _merge(saved: Row, merged: dict[Column, dict[str, Run]]) -> None:
+    origin = read_origin(saved.get("config") or {})
+    columns: list[Column] = []
+    for prompt in saved["results"]["prompts"]:
+        columns.append(read_column(prompt, origin, columns))
+    found = [merged.setdefault(column, {}) for column in columns]
+    tests: dict[int | None, tuple[Row, Case]] = {}
+    rows = saved["results"]["results"]
+    rows.reverse()
+    while rows:  # Each row is freed as it is read.
+        row = rows.pop()
+        known = tests.get(row.get("testIdx"))
+        if known is None or known[0] != row["testCase"]:
+            known = row["testCase"], read_case(row["testCase"], origin.folder)
+            tests[row.get("testIdx")] = known
+        run = read_run(row, columns[row["promptIdx"]], known[1])
+        found[row["promptIdx"]][run.id] = run
+
+
+def _without_replays(found: dict[str, Run]) -> list[Run]:
+    """An answer from promptfoo's cache is the run that first gave it, not a new one."""
+    runs = list(found.values())
+    if not any(run.cached for run in runs):
+        return runs
+    answers: dict[tuple[str, int, str], list[Run]] = {}
+    for run in runs:
+        answers.setdefault((run.case.id, run.repeat, repr(run.output)), []).append(run)
+    kept = ([run for run in same if not run.cached] or same[:1] for same in answers.values())
+    return list(chain.from_iterable(kept))
+
+
+def _planned(saved: Row) -> Iterator[Case]:
+    """The config's cases, which promptfoo saves whole, whatever was filtered out or cut short."""
+    config = saved.get("config") or {}
+    filtered = (saved.get("runtimeOptions") or {}).get("providerFilter")
+    for test in config.get("tests") or ():
+        if isinstance(test, dict) and not (
+            filtered and (test.get("providers") or test.get("prompts"))
+        ):
+            yield read_case(test, config.get("basePath") or "")
+
+
+def _unrun(planned: dict[str, Case], runs: dict[Column, list[Run]]) -> int:
+    """Counted rather than matched, as defaults and hooks change a case on its way to a row."""
+    ran = {run.case.id: run.case for run in chain.from_iterable(runs.values())}
+    agents = {str(case.metadata.get("agent")) for case in ran.values()} | {"None"}
+    return max(0, sum(str(c.metadata.get("agent")) in agents for c in planned.values()) - len(ran))
+
+
+@contextmanager
+def _no_collection() -> Iterator[None]:
+    """Parsed JSON has no cycles, and looking for them doubles the time to read a large file."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()

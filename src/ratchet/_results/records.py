@@ -1,7 +1,7 @@
 """Columns, cases and runs. They hold for any promptfoo project."""
 
 import glob
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
@@ -81,6 +81,9 @@ class Run:
     cost: float | None
     critical_failures: Sequence[Check] = ()
     """The failed checks whose assertions say `config: {critical: true}`."""
+    cached: bool = False
+    """Whether promptfoo replayed the answer from its cache."""
+    repeat: int = 0
 
     @property
     def by_standin(self) -> bool:
@@ -104,6 +107,8 @@ class Run:
 class Results:
     runs: Mapping[Column, Sequence[Run]]
     """In the order of promptfoo's table."""
+    unrun: int = 0
+    """How many cases of the config have no run in any column."""
 
     def label(self, column: Column) -> str:
         """The shortest name that tells a column from the others."""
@@ -118,22 +123,26 @@ class Results:
             return column.provider + edition
         return f"{column.prompt}@{column.provider}{edition}"
 
-    def find(self, name: str, among: Sequence[Column] | None = None) -> Column:
-        """The column that a user means by a label, or by the last part of one."""
+    def matching(self, name: str, among: Sequence[Column] | None = None) -> list[Column]:
+        """The columns that a user may mean by a label, or by the last part of one."""
         labels = {column: self.label(column) for column in among or self.runs}
-        for matches in (
-            [column for column, label in labels.items() if label == name],
-            [column for column in labels if name in (column.prompt, column.provider)],
-            [column for column, label in labels.items() if name in _last_parts(label)],
-        ):
-            if len(matches) == 1:
-                return matches[0]
-            if matches:
-                choices = ", ".join(labels[column] for column in matches)
-                raise InputError(f"{name!r} fits several columns. Name one of: {choices}.")
-        raise InputError(
-            f"No column is labelled {name!r}. There are: {', '.join(labels.values())}."
+        matches = (
+            [column for column, label in labels.items() if label == name]
+            or [column for column in labels if name in (column.prompt, column.provider)]
+            or [column for column, label in labels.items() if name in _last_parts(label)]
         )
+        if not matches:
+            known = ", ".join(labels.values())
+            raise InputError(f"No column is labelled {name!r}. There are: {known}.")
+        return matches
+
+    def find(self, name: str, among: Sequence[Column] | None = None) -> Column:
+        """The one column that a user means."""
+        first, *others = matches = self.matching(name, among)
+        if others:
+            choices = ", ".join(map(self.label, matches))
+            raise InputError(f"{name!r} fits several columns. Name one of: {choices}.")
+        return first
 
     def groups(self) -> list[list[Column]]:
         """The columns that can be compared, because they share cases: one group for each agent."""
@@ -147,6 +156,15 @@ class Results:
                 group[0].update(cases)
                 group[1].append(column)
         return [columns for _, columns in groups]
+
+
+def samples_by_case(runs: Iterable[Run]) -> dict[str, list[Sample]]:
+    """The valid runs, by case id."""
+    samples: dict[str, list[Sample]] = {}
+    for run in runs:
+        if run.status != "invalid":
+            samples.setdefault(run.case.id, []).append(run.sample)
+    return samples
 
 
 def _last_parts(label: str) -> tuple[str, str]:

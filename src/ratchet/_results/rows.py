@@ -49,6 +49,8 @@ def read_run(row: Row, column: Column, case: Case | None = None) -> Run:
         seconds=seconds,
         cost=cost,
         critical_failures=[_check(p) for p in parts if not p["pass"] and _is_critical(p)],
+        cached=bool(response.get("cached")),
+        repeat=row.get("repeatIndex") or 0,
     )
 
 

@@ -8,6 +8,14 @@ from ratchet._errors import RatchetError
 
 def compare(
     files: ResultFiles,
+    base: Annotated[
+        str | None,
+        typer.Option(metavar="LABEL", help="The version to compare with. Default: the first."),
+    ] = None,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="KEY", help="Split the totals by this metadata, such as scenario."),
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 3 if any run is invalid.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -15,7 +23,7 @@ def compare(
     from ratchet._compare import comparison, text
     from ratchet._results.read import read_results
 
-    report = comparison.compare(read_results(files))
+    report = comparison.compare(read_results(files), base, by)
     emit(report, text.render, as_json)
     if strict and (invalid := sum(version.totals.invalid for version in report.versions)):
         raise RatchetError(

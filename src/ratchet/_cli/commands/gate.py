@@ -1,0 +1,116 @@
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from ratchet._cli.common import AsJson, emit
+from ratchet._errors import InputError
+
+_DEFAULT_CONFIG = Path("promptfooconfig.yaml")
+
+
+def _option(metavar: str, text: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=text, show_default=False, **settings)
+
+
+def gate(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[RESULTS.json]...", help="Judge these, and run nothing."),
+    ] = None,
+    config: Annotated[
+        Path | None, _option("FILE", "Run what is needed, from this config.", "--config", "-c")
+    ] = None,
+    base: Annotated[str | None, _option("LABEL", "The version in use.")] = None,
+    candidate: Annotated[str | None, _option("LABEL", "The version to judge.")] = None,
+    base_ref: Annotated[str | None, _option("REF", "Take the base from this git ref.")] = None,
+    rule: Annotated[
+        Literal["no-harm", "adopt"], typer.Option(help="adopt asks for a confirmed gain as well.")
+    ] = "no-harm",
+    all_pass: Annotated[bool, typer.Option("--all-pass", help="Block on any failure.")] = False,
+    critical: Annotated[list[str] | None, _option("CHECK", "Block if this check fails.")] = None,
+    max_cost_rise: Annotated[
+        float | None, _option("PERCENT", "Block a larger rise in cost per run.", min=0)
+    ] = None,
+    max_time_rise: Annotated[
+        float | None, _option("PERCENT", "Block a larger rise in median time.", min=0)
+    ] = None,
+    max_runs: Annotated[int | None, _option("N", "Make at most this many runs.", min=1)] = None,
+    max_cost: Annotated[float | None, _option("USD", "Start no run past this.", min=0)] = None,
+    model: Annotated[
+        str | None, _option("MODEL", "The agent's model.", "--model", envvar="RATCHET_MODEL")
+    ] = None,
+    case: Annotated[list[str] | None, _option("ID", "Run only this case.")] = None,
+    jobs: Annotated[int | None, _option("N", "Runs at once.", "--jobs", "-j", min=1)] = None,
+    ignore: Annotated[
+        list[str] | None, _option("GLOB", "With --base-ref: files that no run depends on.")
+    ] = None,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Do not resume.")] = False,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="The saved results leave out cases on purpose.")
+    ] = False,
+    markdown: Annotated[
+        Path | None, _option("FILE", "Also write the verdict here, for a pull request.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say whether a change is safe to merge. Exits 0 pass, 1 blocked, 3 inconclusive."""
+    from ratchet._gate import text
+    from ratchet._gate.rules import Rule
+    from ratchet._gate.verdict import EXIT_CODES, Policy
+
+    if files and (config or base_ref or max_runs or max_cost is not None or case):
+        raise InputError(
+            "Saved results are judged as they are. Leave out either them, or -c, --base-ref, "
+            "--case and the budgets."
+        )
+    if base_ref and base:
+        raise InputError("--base and --base-ref both name the base. Give one.")
+    if not base_ref and not (base and candidate):
+        raise InputError("Name the versions: --base LABEL --candidate LABEL, or --base-ref REF.")
+    cost, time = (None if rise is None else rise / 100 for rise in (max_cost_rise, max_time_rise))
+    model = (model or "").strip() or None
+    policy = Policy(Rule(rule == "adopt", cost, time), all_pass, critical or (), model)
+    config = config or _DEFAULT_CONFIG
+    named = {"--base-ref": base_ref, "--base": base, "--candidate": candidate, "--model": model}
+    command = ["ratchet", "gate", "-c", str(config), *_words(named), *["--all-pass"] * all_pass]
+    command += [word for check in critical or () for word in ("--critical", check)]
+
+    if files and base and candidate:
+        from ratchet._gate.saved import gate_saved
+
+        asked = {"--rule": rule, "--max-cost-rise": max_cost_rise, "--max-time-rise": max_time_rise}
+        settle = [*command, *_words(asked)]
+        verdict = gate_saved(files, (base, candidate), policy, command, settle, partial)
+    else:
+        from ratchet._gate.session import Order, gate_columns, gate_ref
+        from ratchet._runner.budget import Budget
+
+        again = ["ratchet", *(word for word in sys.argv[1:] if word != "--fresh")]
+        budget = Budget(max_runs, max_cost)
+        order = Order(config, policy, budget, case or (), jobs, fresh, command, again)
+        if base_ref:
+            verdict = gate_ref(order, base_ref, candidate, ignore or ())
+        else:
+            verdict = gate_columns(order, base or "", candidate or "")
+    emit(verdict, text.render, as_json)
+    if markdown:
+        _write(markdown, text.markdown(verdict))
+    raise typer.Exit(EXIT_CODES[verdict.verdict])
+
+
+def _words(options: Mapping[str, object]) -> list[str]:
+    given = ((name, value) for name, value in options.items() if value not in (None, "no-harm"))
+    return [word for name, value in given for word in (name, str(value))]
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        draft = path.with_name(f".{path.name}.part")
+        draft.write_text(text, "utf-8")
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

@@ -1,0 +1,143 @@
+"""Opens a config, and gates two of its columns, or its working tree against a git ref."""
+
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ratchet._errors import InputError
+from ratchet._gate import changes
+from ratchet._gate.checkout import Repository
+from ratchet._gate.live import Contest, concluded, gate_live
+from ratchet._gate.saved import pick
+from ratchet._gate.verdict import Policy, Verdict
+from ratchet._runner.budget import Budget
+from ratchet._runner.progress import Progress
+from ratchet._runner.runner import Runner, open_runner
+from ratchet._runner.sources import is_code
+from ratchet._runner.suite import Suite
+from ratchet._terminal import listing
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """What `ratchet gate -c` was asked."""
+
+    config: Path
+    policy: Policy
+    budget: Budget
+    cases: Sequence[str]
+    workers: int | None
+    fresh: bool
+    command: Sequence[str]
+    """Names the config and the versions, to reproduce a case with."""
+    again: Sequence[str]
+    """As it was typed."""
+
+    @property
+    def resume(self) -> str:
+        return shlex.join(self.again)
+
+    def open(self, *versions: str) -> AbstractContextManager[Runner]:
+        return open_runner(
+            self.config,
+            " ".join(["gate", *versions, *self.cases]),
+            self.budget,
+            model=self.policy.model,
+            workers=self.workers,
+            fresh=self.fresh,
+            on_run=Progress(),
+        )
+
+
+def gate_columns(order: Order, base: str, candidate: str) -> Verdict:
+    with order.open(base, candidate) as runner:
+        table = runner.suite.table
+        if not table.runs:
+            return Verdict("inconclusive", "The config yields no cases.", settle=order.resume)
+        before, after = pick(table, base, candidate)
+        labels = table.label(before), table.label(after)
+        if alone := set(runner.cases(before)) ^ set(runner.cases(after)):
+            names = listing(sorted(case.name for case in alone), 3)
+            reason = f"The config runs only one of the two versions on {names}."
+            return Verdict("inconclusive", reason, settle=order.resume)
+        cases = {case: case for case in runner.cases(after)}
+        contest = Contest(before, after, labels, cases, order.command).only(order.cases)
+        return concluded(gate_live(runner, contest, order.policy, order.again), runner)
+
+
+def gate_ref(order: Order, ref: str, candidate: str | None, ignored: Sequence[str]) -> Verdict:
+    """The base runs in a copy of the ref, on the code and the model that it had there."""
+    config = order.config.parent.resolve() / order.config.name
+    if not config.is_file():
+        raise InputError(f"There is no config at {order.config}. Name one with -c.")
+    repository = Repository.at(config.parent, ref)
+    if not (changed := repository.changes(ignored)):
+        return _unchanged(ref)
+    mark = f"@{ref}"
+    with repository.copy() as tree, order.open(repository.commit, candidate or "") as runner:
+        old_config = tree / config.relative_to(repository.root)
+        if not old_config.is_file():
+            raise InputError(f"{config.name} is not in {ref}, so there is nothing to compare with.")
+        now = runner.suite
+        then = runner.add_suite(old_config, mark, {"PYTHONPATH": repository.import_path(tree)})
+        prompts = {*now.origin.paths()}
+        prompts |= {now.folder / os.path.relpath(p, then.folder) for p in then.origin.paths()}
+        prompts = {path.resolve() for path in prompts if not is_code(path.name)}
+        others = [path for path in changed if path not in prompts]
+
+        notes = list(_notes(then, now, others, repository.root))
+        bases = changes.counterparts(then, now, mark)
+        columns = [now.table.find(candidate)] if candidate and now.lanes else list(now.lanes)
+        if alone := [now.table.label(column) for column in columns if column not in bases]:
+            notes.append(f"Not gated, as {ref} has nothing to compare them with: {listing(alone)}")
+        if len(alone) == len(columns):
+            reason = "No case is in both the working tree and the ref."
+            return Verdict("inconclusive", reason, settle=order.resume, notes=notes)
+
+        contests = []
+        for column in columns:
+            if (base := bases.get(column)) and (
+                (base.text, then.lanes[base].settings) != (column.text, now.lanes[column].settings)
+                or (others and (candidate or changes.in_use(column, now)))
+            ):
+                labels = then.table.label(base), now.table.label(column)
+                cases = changes.pair_cases(runner.cases(base), runner.cases(column))
+                command = [*order.command, *(() if candidate else ("--candidate", labels[1]))]
+                contests.append(Contest(base, column, labels, cases, command).only(order.cases))
+        if not contests:
+            return concluded(replace(_unchanged(ref), notes=notes), runner)
+        return concluded(_gate_all(runner, contests, order, notes), runner)
+
+
+def _unchanged(ref: str) -> Verdict:
+    return Verdict("pass", f"Nothing that a run depends on has changed since {ref}.")
+
+
+def _notes(then: Suite, now: Suite, others: Sequence[Path], root: Path) -> Iterator[str]:
+    yield from changes.suite_notes(then, now)
+    graders = changes.grader_files(now, others)
+    for what, paths in (
+        ("Graders changed, which may have loosened them", graders),
+        ("Changed besides the prompts", [path for path in others if path not in graders]),
+    ):
+        if paths:
+            yield f"{what}: {listing([str(path.relative_to(root)) for path in paths])}"
+
+
+def _gate_all(runner: Runner, contests: list[Contest], order: Order, notes: list[str]) -> Verdict:
+    """The worst verdict, with a note of each other one."""
+    verdicts = []
+    for contest in contests:
+        verdict = gate_live(runner, contest, order.policy.shared(len(contests)), order.again)
+        verdicts.append((verdict, contest.labels))
+        if verdict.verdict != "pass":
+            break
+    verdicts.sort(key=lambda found: (found[0].verdict != "pass", found[0].could_miss or 0))
+    worst, _ = verdicts.pop()
+    passed = [f"{new} passed against {old}." for _, (old, new) in verdicts]
+    waiting = [contest.labels[1] for contest in contests[len(verdicts) + 1 :]]
+    unreached = [f"Still to be gated: {listing(waiting)}"] if waiting else []
+    return replace(worst, notes=[*notes, *worst.notes, *passed, *unreached])

@@ -1,0 +1,88 @@
+"""A verdict, for the terminal and as Markdown for a pull request."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from ratchet._gate.verdict import FailingCase, Side, Verdict
+from ratchet._models.standin import NOTICE
+from ratchet._terminal import clip, dollars, inert, listing, plural, points
+
+_MOST_CASES = 10
+_MOST_CAUSES = 5
+
+
+def render(verdict: Verdict) -> str:
+    lines = [f"{verdict.verdict.upper()}: {verdict.reason}"]
+    for case in verdict.cases[:_MOST_CASES]:
+        lines += ["", f"{case.name}: {_record(case)}"]
+        lines += [f"  {check}" for check in _checks(case)]
+        lines.append(f"  Reproduce: {case.reproduce}")
+    if details := list(_details(verdict, str)):
+        lines += ["", *details]
+    if verdict.settle:
+        lines += ["", f"To settle it: {verdict.settle}"]
+    return "\n".join(lines)
+
+
+def markdown(verdict: Verdict) -> str:
+    """Whatever came from a user or a model is in a code span, where it can do nothing."""
+    lines = [f"## Ratchet gate: {verdict.verdict}", "", _prose(verdict.reason)]
+    for case in verdict.cases[:_MOST_CASES]:
+        lines += ["", f"### {_code(case.name)}", "", f"{_record(case).capitalize()}.", ""]
+        lines += [f"- {_code(check)}" for check in _checks(case)]
+        lines.append(f"- Reproduce: {_code(case.reproduce)}")
+    if details := list(_details(verdict, _code)):
+        lines += ["", "### Evidence", "", *(f"- {detail}" for detail in details)]
+    if verdict.settle:
+        lines += ["", f"To settle it: {_code(verdict.settle)}"]
+    return "\n".join(lines) + "\n"
+
+
+def _record(case: FailingCase) -> str:
+    base = f", and the base {case.base[0]} of {case.base[1]}" if case.base[1] else ""
+    return f"{case.finding}. It passed {case.candidate[0]} of {case.candidate[1]}{base}"
+
+
+def _checks(case: FailingCase) -> list[str]:
+    return [
+        clip(" ".join(f"{c.name}: {c.reason}".split()), 300) for c in case.checks[:_MOST_CAUSES]
+    ]
+
+
+def _details(verdict: Verdict, quoted: Callable[[str], str]) -> Iterator[str]:
+    if (unlisted := len(verdict.cases) - _MOST_CASES) > 0:
+        yield f"--json lists {plural(unlisted, 'more case')}."
+    for name, side in (("Base", verdict.base), ("Candidate", verdict.candidate)):
+        if side and verdict.runs:
+            yield from _side(name, side, quoted)
+    if verdict.change:
+        yield f"Pass rate: {points(verdict.change)}"
+    if rises := [f"{name} {rise:+.1%}" for name, rise in verdict.rises.items() if rise]:
+        yield f"Per run: {', '.join(rises)}"
+    if verdict.could_miss:
+        yield f"These runs could have missed a fall of up to {verdict.could_miss * 100:.1f} points."
+    yield from map(quoted, verdict.notes)
+    if verdict.saved:
+        yield f"{plural(verdict.runs, 'run')}, saved in {quoted(verdict.saved)}"
+    if verdict.standin:
+        yield NOTICE
+
+
+def _side(name: str, side: Side, quoted: Callable[[str], str]) -> Iterator[str]:
+    totals = side.totals
+    counts = f"{totals.passed:,} passed, {totals.failed:,} failed, {totals.invalid:,} invalid"
+    cost = f", {dollars(totals.cost)}" if totals.cost else ""
+    yield f"{name} {quoted(side.label)}: {counts}{cost}"
+    for cause, cases in list(side.invalid_cases.items())[:_MOST_CAUSES]:
+        yield f"Invalid in {quoted(f'{side.label} ({listing(cases)}): {clip(cause, 300)}')}"
+
+
+def _prose(text: str) -> str:
+    """Our own plain sentences stay prose. One that may quote a name or an error does not."""
+    return text if re.fullmatch(r"([A-Za-z0-9 ,%]|\.(?![A-Za-z]))*", text) else _code(text)
+
+
+def _code(text: str) -> str:
+    line = inert(" ".join(text.splitlines()))
+    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"

@@ -1,0 +1,187 @@
+"""What `ratchet gate` reports, as data, and the rules that need no statistics."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from ratchet._compare.totals import Totals, add_up, invalid_cases
+from ratchet._gate.decide import Decision
+from ratchet._gate.rules import Finding, Gain, Outcome, Rule, cost_of, time_of
+from ratchet._models.standin import STANDIN
+from ratchet._promptfoo.grading import Check
+from ratchet._results.records import Case, Run
+from ratchet._statistics.intervals import Interval
+from ratchet._terminal import listing
+
+EXIT_CODES = {"pass": 0, "blocked": 1, "inconclusive": 3}
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    """What the user asks of the candidate."""
+
+    rule: Rule = field(default_factory=Rule)
+    all_pass: bool = False
+    critical_checks: Sequence[str] = ()
+    model: str | None = None
+    """As the user named it."""
+
+    def forbids(self, run: Run) -> bool:
+        """Whether this one run of the candidate blocks it."""
+        return (
+            run.failed_critically
+            or (self.all_pass and run.status == "failed")
+            or any(check.name in self.critical_checks for check in failed_checks(run))
+        )
+
+    def distrusts(self, run: Run) -> bool:
+        return run.by_standin and self.model != STANDIN
+
+    def shared(self, among: int) -> "Policy":
+        return replace(self, rule=replace(self.rule, share=1 / among))
+
+
+@dataclass(frozen=True, slots=True)
+class Side:
+    label: str
+    totals: Totals
+    invalid_cases: dict[str, list[str]]
+    """By cause."""
+
+    @classmethod
+    def of(cls, label: str, runs: Sequence[Run]) -> "Side":
+        return cls(label, add_up(runs), invalid_cases(runs))
+
+
+@dataclass(frozen=True, slots=True)
+class FailingCase:
+    id: str
+    name: str
+    finding: str
+    """`broken`, `must pass` or `looks broken`."""
+    base: tuple[int, int]
+    """Passes and valid runs."""
+    candidate: tuple[int, int]
+    checks: Sequence[Check]
+    reproduce: str
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    verdict: Outcome
+    reason: str
+    cases: Sequence[FailingCase] = ()
+    settle: str | None = None
+    """The command that would settle an inconclusive verdict."""
+    could_miss: float | None = None
+    """On a pass: the largest fall in pass rate that these runs leave possible."""
+    change: Interval | None = None
+    gain: Gain | None = None
+    rises: dict[str, float | None] = field(default_factory=dict)
+    """In cost (or tokens) and median time, as fractions. None is a rise from nothing."""
+    base: Side | None = None
+    candidate: Side | None = None
+    notes: Sequence[str] = ()
+    runs: int = 0
+    standin: bool = False
+    saved: str | None = None
+    """The file that holds the runs."""
+    format: int = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    """Two versions and their runs."""
+
+    base_label: str
+    candidate_label: str
+    base: Sequence[Run]
+    candidate: Sequence[Run]
+    command: Sequence[str]
+    """A `ratchet gate` command that runs them."""
+
+
+UNNAMED_STANDIN = Finding(
+    "inconclusive",
+    "No model is named, and the stand-in says nothing of an LLM. "
+    "Name one with --model or RATCHET_MODEL; `standin` tries the machinery.",
+)
+
+
+def overruled(match: Match, policy: Policy) -> Finding | None:
+    """What settles the matter whatever the statistics say."""
+    if any(map(policy.distrusts, (*match.base, *match.candidate))):
+        return UNNAMED_STANDIN
+    if failed := [run.case.name for run in match.candidate if policy.forbids(run)]:
+        return Finding("blocked", f"What must always pass failed in {listing(failed, 3)}.")
+    return None
+
+
+def without_checks(cases: Sequence[str]) -> Finding:
+    reason = f"Cases without checks: {listing(cases)}. Is `assert` indented under `vars`?"
+    return Finding("inconclusive", reason)
+
+
+def unseen_checks(match: Match, policy: Policy) -> Finding | None:
+    """A misspelt name would protect nothing."""
+    if policy.critical_checks:
+        seen = {check.name for run in match.candidate for check in run.checks}
+        if unseen := [name for name in policy.critical_checks if name not in seen]:
+            known = listing(sorted(seen), 12)
+            return Finding("inconclusive", f"No check is named {unseen[0]!r}. There are: {known}.")
+    return None
+
+
+def report(
+    finding: Finding, match: Match, policy: Policy, decision: Decision | None, settle: Iterable[str]
+) -> Verdict:
+    findings = {run.case.id: "must pass" for run in match.candidate if policy.forbids(run)}
+    if decision:
+        findings |= dict.fromkeys(decision.broken, "broken")
+        findings |= {case: "looks broken" for case in decision.suspects if case not in findings}
+    if finding == UNNAMED_STANDIN:
+        findings, settle = {}, [*settle, "--model", "MODEL"]
+    change = decision.change if decision else None
+    amounts = (cost_of(decision.evidence), time_of(decision.evidence)) if decision else ()
+    base = Side.of(match.base_label, match.base)
+    candidate = Side.of(match.candidate_label, match.candidate)
+    return Verdict(
+        verdict=finding.outcome,
+        reason=finding.reason,
+        cases=_failing(findings, match),
+        settle=shlex.join(settle) if finding.outcome == "inconclusive" else None,
+        could_miss=max(0, -change.low) if change and finding.outcome == "pass" else None,
+        change=change,
+        gain=finding.gain,
+        rises={a.name: a.rise if a.rise < float("inf") else None for a in amounts if a},
+        base=base,
+        candidate=candidate,
+        runs=len(match.base) + len(match.candidate),
+        standin=base.totals.standin or candidate.totals.standin,
+    )
+
+
+def failed_checks(run: Run) -> list[Check]:
+    return [] if run.status == "invalid" else [check for check in run.checks if not check.passed]
+
+
+def _failing(findings: dict[str, str], match: Match) -> list[FailingCase]:
+    runs: dict[str, tuple[list[Run], list[Run]]] = {case: ([], []) for case in findings}
+    for side, found in enumerate((match.base, match.candidate)):
+        for run in found:
+            if run.case.id in runs and run.status != "invalid":
+                runs[run.case.id][side].append(run)
+    command = shlex.join(match.command)
+    return [
+        _case(after[0].case, findings[case], before, after, command)
+        for case, (before, after) in runs.items()
+    ]
+
+
+def _case(case: Case, finding: str, before: list[Run], after: list[Run], gate: str) -> FailingCase:
+    checks = {check.name: check for run in after for check in failed_checks(run)}
+    base, candidate = (
+        (sum(run.status == "passed" for run in runs), len(runs)) for runs in (before, after)
+    )
+    reproduce = f"{gate} --case {shlex.quote(case.id)}"
+    return FailingCase(case.id, case.name, finding, base, candidate, [*checks.values()], reproduce)
