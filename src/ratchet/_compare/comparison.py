@@ -11,6 +11,8 @@ from ratchet._results.records import Case, Column, Results, Run, samples_by_case
 from ratchet._statistics.intervals import Interval, mean_change, pass_all, pass_rate, rate_change
 from ratchet._statistics.pairs import Measure, Sample
 
+UNSET = "(none)"
+
 _Samples: TypeAlias = Mapping[str, Sequence[Sample]]
 
 
@@ -164,5 +166,5 @@ def _difference(
 def _parts(runs: Sequence[Run], key: str) -> dict[str, Totals]:
     parts = defaultdict(list)
     for run in runs:
-        parts[str(run.case.metadata.get(key, "(none)"))].append(run)
+        parts[str(run.case.metadata.get(key, UNSET))].append(run)
     return {value: add_up(parts[value]) for value in sorted(parts)}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from ratchet._compare.comparison import Comparison, Difference, Group, Version
+from ratchet._compare.comparison import UNSET, Comparison, Difference, Group, Version
 from ratchet._compare.totals import Totals
 from ratchet._models.standin import NOTICE
 from ratchet._statistics.intervals import Interval
@@ -15,7 +15,7 @@ _AMOUNTS = ("Tokens", "Cached", "Time", "Cost")
 def render(comparison: Comparison) -> str:
     blocks = ["\n".join(_group(group)) for group in comparison.groups]
     if comparison.by:
-        blocks += [_parts(group, comparison.by) for group in comparison.groups]
+        blocks += [_parts(group, comparison.by) for group in comparison.groups if _split(group)]
     if any(version.totals.standin for version in comparison.versions):
         blocks.append(NOTICE)
     return "\n\n".join(blocks)
@@ -78,14 +78,26 @@ def _difference(difference: Difference) -> Iterator[str]:
         yield f"  Per run: {'; '.join(amounts)}"
 
 
+def _split(group: Group) -> bool:
+    return any(value != UNSET for version in group.versions for value in version.parts)
+
+
 def _parts(group: Group, by: str) -> str:
     values = sorted({value for version in group.versions for value in version.parts})
-    rows = [(f"{x}  {v.label}", v.parts[x]) for x in values for v in group.versions if x in v.parts]
-    rows += [(f"(all)  {version.label}", version.totals) for version in group.versions]
-    roles = sorted({role for _, totals in rows for role in totals.tool_calls or ()})
+    rows = [(x, v.label, v.parts[x]) for x in values for v in group.versions if x in v.parts]
+    rows += [("(all)", version.label, version.totals) for version in group.versions]
+    roles = sorted({role for *_, totals in rows for role in totals.tool_calls or ()})
     return table(
-        (f"By {by}", *_COUNTS, "Steps", "Tools", *map(str.capitalize, roles), *_AMOUNTS),
-        [[name, *_figures(totals, roles)] for name, totals in rows],
+        (
+            by.capitalize(),
+            "Version",
+            *_COUNTS,
+            "Steps",
+            "Tools",
+            *map(str.capitalize, roles),
+            *_AMOUNTS,
+        ),
+        [[value, label, *_figures(totals, roles)] for value, label, totals in rows],
     )
 
 

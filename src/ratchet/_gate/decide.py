@@ -9,7 +9,7 @@ from ratchet._gate import rules
 from ratchet._gate.rules import Finding, Gain, Look, Outcome, Rule, looks_broken
 from ratchet._statistics.exact import fallen_cases, wealth
 from ratchet._statistics.intervals import Interval, rate_change
-from ratchet._statistics.pairs import UNTRIED, Evidence, Pair, Tally
+from ratchet._statistics.pairs import Evidence, Pair, Tally
 from ratchet._terminal import plural
 
 Draw: TypeAlias = Callable[[Sequence[str]], Sequence[Pair | None]]
@@ -57,7 +57,7 @@ def judge(evidence: Evidence, rule: Rule) -> Decision:
     if not evidence.pairs:
         return _decision(_NO_CASES, evidence)
     broken = fallen_cases(evidence.tallies, rules.CASE_ALPHA)
-    suspects = [case for case in _suspects(evidence) if case not in broken]
+    suspects = _suspects(evidence, Evidence(), broken)
     count = plural(len(suspects), "case")
     thin = Finding("inconclusive", f"There are too few runs to clear {count} that may be broken.")
     finding = (
@@ -82,13 +82,13 @@ def decide(cases: Sequence[str], draw: Draw, rule: Rule) -> Decision:
         first, last = look is LOOKS[0], look is LOOKS[-1]
         valid = _add(batch, draw, evidence)
         if harm := rules.harm(evidence, rule, look):
-            return _decision(harm, evidence, suspects=_suspects(evidence))
+            return _decision(harm, evidence, suspects=_suspects(evidence, retested, ()))
         finding = _settled(evidence, rule, look, last) if valid else _INVALID
         if first or finding:
             broken, retests_valid = retest(evidence, draw, retested, rule.share)
             finding = _breakage(broken) or (finding if retests_valid else _INVALID)
             if finding:
-                return _decision(finding, evidence, broken)
+                return _decision(finding, evidence, broken, _suspects(evidence, retested, broken))
     raise AssertionError("The last look always settles.")
 
 
@@ -116,7 +116,7 @@ def retest(
     retested = retested or Evidence()
 
     def in_doubt(case: str) -> bool:
-        tally = _sum(evidence.tallies[case], retested.tallies.get(case, UNTRIED))
+        tally = _overall(case, evidence, retested)
         # One failure under each version says nothing of whether the base usually passes.
         return looks_broken(tally) or tally == (0, 1, 0, 1)
 
@@ -142,12 +142,17 @@ def _add(cases: Sequence[str], draw: Draw, *records: Evidence) -> bool:
     return all(pairs)
 
 
-def _sum(one: Tally, other: Tally) -> Tally:
-    return Tally(*map(sum, zip(one, other, strict=True)))
+def _overall(case: str, evidence: Evidence, retested: Evidence) -> Tally:
+    if case not in retested.tallies:
+        return evidence.tallies[case]
+    return Tally(*map(sum, zip(evidence.tallies[case], retested.tallies[case], strict=True)))
 
 
-def _suspects(evidence: Evidence) -> list[str]:
-    return [case for case, tally in evidence.tallies.items() if looks_broken(tally)]
+def _suspects(evidence: Evidence, retested: Evidence, broken: Sequence[str]) -> list[str]:
+    """The worst first."""
+    tallies = {case: _overall(case, evidence, retested) for case in evidence.tallies}
+    suspects = {case for case, tally in tallies.items() if looks_broken(tally)} - {*broken}
+    return sorted(suspects, key=lambda case: (tallies[case].change, case))
 
 
 def _breakage(broken: Sequence[str]) -> Finding | None:

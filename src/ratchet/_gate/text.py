@@ -14,7 +14,7 @@ _MOST_CAUSES = 5
 def render(verdict: Verdict) -> str:
     lines = [f"{verdict.verdict.upper()}: {verdict.reason}"]
     for case in verdict.cases[:_MOST_CASES]:
-        lines += ["", f"{case.name}: {_record(case)}"]
+        lines += ["", f"{case.name} {_record(case)}."]
         lines += [f"  {check}" for check in _checks(case)]
         lines.append(f"  Reproduce: {case.reproduce}")
     if details := list(_details(verdict, str)):
@@ -28,7 +28,7 @@ def markdown(verdict: Verdict) -> str:
     """Whatever came from a user or a model is in a code span, where it can do nothing."""
     lines = [f"## Ratchet gate: {verdict.verdict}", "", _prose(verdict.reason)]
     for case in verdict.cases[:_MOST_CASES]:
-        lines += ["", f"### {_code(case.name)}", "", f"{_record(case).capitalize()}.", ""]
+        lines += ["", f"### {_code(case.name)}", "", f"This case {_record(case)}.", ""]
         lines += [f"- {_code(check)}" for check in _checks(case)]
         lines.append(f"- Reproduce: {_code(case.reproduce)}")
     if details := list(_details(verdict, _code)):
@@ -40,7 +40,8 @@ def markdown(verdict: Verdict) -> str:
 
 def _record(case: FailingCase) -> str:
     base = f", and the base {case.base[0]} of {case.base[1]}" if case.base[1] else ""
-    return f"{case.finding}. It passed {case.candidate[0]} of {case.candidate[1]}{base}"
+    verb = "is " if case.finding == "broken" else ""
+    return f"{verb}{case.finding}. It passed {case.candidate[0]} of {case.candidate[1]}{base}"
 
 
 def _checks(case: FailingCase) -> list[str]:

@@ -1,0 +1,161 @@
+"""`ratchet gate -c`, on the real promptfoo."""
+
+import json
+import shlex
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from ratchet._gate.checkout import Repository
+from support.coin import PROVIDER, calls, case, lay_out
+from support.project import BIN
+
+VERSIONS = ("--base", "old", "--candidate", "new")
+
+
+@pytest.fixture(autouse=True)
+def log(tmp_path, monkeypatch):
+    monkeypatch.setenv("CALLS", str(tmp_path / "calls"))
+    return tmp_path / "calls"
+
+
+def gate(project, *arguments, **variables):
+    done = project.ratchet("gate", *arguments, "--json", **variables)
+    assert done.stdout, done.stderr
+    verdict = json.loads(done.stdout)
+    assert done.returncode == {"pass": 0, "blocked": 1, "inconclusive": 3}[verdict["verdict"]]
+    return verdict
+
+
+def commit(project):
+    for command in ("init -q", "add -A", "-c user.name=t -c user.email=t@example.com commit -qm x"):
+        assert project.run("git", *command.split()).returncode == 0
+
+
+def until(condition):
+    for _ in range(1200):
+        if condition():
+            return
+        time.sleep(0.05)
+    pytest.fail("It never happened.")
+
+
+def test_a_spent_budget_prints_the_command_that_carries_on(project, log):
+    lay_out(project, 20, old="breaks:c0", new="breaks:c3")
+    stopped = gate(project, *VERSIONS, "--max-runs", "30")
+    assert (stopped["verdict"], len(calls(log))) == ("inconclusive", 30)
+    assert sum(text.startswith("old") for text, *_ in calls(log)) == 15
+
+    verdict = gate(project, *shlex.split(stopped["settle"])[2:])
+    [broken] = verdict["cases"]
+    assert (verdict["verdict"], broken["id"], broken["checks"][0]["name"]) == (
+        "blocked",
+        "c3",
+        "answer",
+    )
+    assert verdict["runs"] == len(calls(log)) < 60
+    assert gate(project, *shlex.split(broken["reproduce"])[2:])["verdict"] == "blocked"
+
+
+def test_a_critical_failure_ends_the_gate_at_once(project, log):
+    lay_out(
+        project,
+        [*(case(f"c{n}") for n in range(30)), case("x", critical=True)],
+        old="",
+        new="breaks:x",
+    )
+    assert gate(project, *VERSIONS, "-j", "1")["cases"][0]["finding"] == "must pass"
+    assert len(calls(log)) <= 2
+
+
+def test_errors_that_retries_do_not_mend_are_inconclusive(project):
+    errors = " ".join(f"errors:c{n}" for n in range(5, 10))
+    lay_out(project, old="breaks:c8 breaks:c9", new=errors)
+    verdict = gate(project, *VERSIONS)
+    assert verdict["verdict"] == "inconclusive"
+    assert set(verdict["candidate"]["invalid_cases"]["down"]) == {"c5", "c6", "c7", "c8", "c9"}
+
+
+@pytest.mark.parametrize("cases", [[], [case("c0"), {"vars": {"q": "x", "assert": [{}]}}]])
+def test_no_cases_or_no_checks_cost_nothing_and_never_pass(project, log, cases):
+    lay_out(project, cases, old="", new="")
+    assert (gate(project, *VERSIONS)["verdict"], calls(log)) == ("inconclusive", [])
+
+
+def test_ctrl_c_and_kill_lose_no_more_than_the_runs_in_flight(project, log):
+    lay_out(project, 20, old="", new="")
+
+    def stop(how, after, **variables):
+        command = [BIN / "ratchet", "gate", *VERSIONS]
+        environment = project.environment(**variables)
+        with subprocess.Popen(command, cwd=project.path, env=environment) as process:
+            until(lambda: len(calls(log)) >= after)
+            process.send_signal(how)
+        return process.returncode
+
+    assert stop(signal.SIGINT, 4, PAUSE="1500") == 3
+    saved = len(calls(log))
+    stop(signal.SIGKILL, saved + 14, HANG_AFTER=str(saved + 10))
+    status = Path(f"/proc/{calls(log)[-1][2]}/cmdline")
+    until(lambda: not status.exists() or not status.read_bytes())
+    verdict = gate(project, *VERSIONS)
+    assert (verdict["verdict"], verdict["runs"], len(calls(log))) == ("pass", 40, 44)
+
+
+def test_a_ref_with_an_edited_prompt_and_a_weaker_suite(project, log):
+    nameless = {"vars": {"q": "x"}, "assert": case("")["assert"]}
+    lay_out(project, [case("c0"), case("c1"), case("c2"), nameless], support="")
+    commit(project)
+    project.write("README.md", "Hello")
+    assert (gate(project, "--base-ref", "HEAD")["verdict"], calls(log)) == ("pass", [])
+
+    loose = nameless | {"assert": [{"type": "contains", "value": "r"}]}
+    lay_out(project, [case("c0"), case("c1"), loose], support="breaks:c1")
+    status = project.run("git", "status", "--porcelain").stdout
+    verdict = gate(project, "--base-ref", "HEAD")
+    assert (verdict["verdict"], verdict["cases"][0]["id"]) == ("blocked", "c1")
+    assert verdict["notes"][0] == "Cases removed (1): c2"
+    assert "loosened them (1): x" in verdict["notes"][1]
+    assert project.run("git", "status", "--porcelain").stdout == status
+
+
+def test_a_ref_runs_its_own_code_and_only_the_version_in_use(project, log):
+    lay_out(project, 3, baseline="", r1="")
+    commit(project)
+    project.write("agent.js", PROVIDER.replace('IN_CODE = ""', 'IN_CODE = "c2"'))
+    verdict = gate(project, "--base-ref", "HEAD")
+    assert (verdict["verdict"], verdict["cases"][0]["id"]) == ("blocked", "c2")
+    assert {text.split()[0] for text, *_ in calls(log)} == {"r1"}
+
+
+def test_a_new_version_meets_the_newest_at_the_ref(project):
+    lay_out(project, 3, baseline="breaks:c0", r2="breaks:c0", r10="")
+    commit(project)
+    lay_out(project, 3, r11="breaks:c0")
+    verdict = gate(project, "--base-ref", "HEAD")
+    assert (verdict["verdict"], verdict["base"]["label"]) == ("blocked", "prompts/r10.md@HEAD")
+
+
+def test_prose_matters_only_where_the_code_names_it(project):
+    project.write("agent.py", "open('policy.md')")
+    commit(project)
+    for name in ("policy.md", "docs/guide.md", "data.csv", "site/page.css", "results/old.json"):
+        project.write(name, "new")
+    changed = Repository.at(project.path, "HEAD").changes(ignored=["site/*"])
+    assert sorted(path.name for path in changed) == ["data.csv", "policy.md"]
+
+
+def test_the_standin_must_be_named(suite):
+    suite.keep_only("checkout")
+    folder = suite.path / "agents/tictactoe/instructions"
+    (folder / "r1.md").write_text((folder / "baseline.md").read_text())
+    versions = ("--base", "tictactoe/baseline", "--candidate", "tictactoe/r1")
+    unnamed = gate(suite, *versions)
+    assert (unnamed["verdict"], unnamed["reason"][:17]) == ("inconclusive", "No model is named")
+    named = gate(suite, *versions, RATCHET_MODEL="standin")
+    assert (named["verdict"], named["standin"]) == ("pass", True)
+    again = gate(suite, named["saved"], *versions)
+    assert again["reason"] == unnamed["reason"]

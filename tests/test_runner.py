@@ -1,0 +1,131 @@
+import json
+
+import pytest
+
+from ratchet._errors import InputError, RatchetError
+from ratchet._results.read import read_results
+from ratchet._results.records import Origin
+from ratchet._runner.budget import Budget, BudgetSpentError, StoppedError
+from ratchet._runner.journal import Journal
+from ratchet._runner.runner import open_runner
+from ratchet._runner.sources import first_change, snapshot
+from support.coin import calls, case, lay_out
+from support.project import Project
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.setenv("PROMPTFOO_CONFIG_DIR", str(tmp_path / "home"))
+    monkeypatch.setenv("CALLS", str(tmp_path / "calls"))
+    return Project(tmp_path / "mon café")
+
+
+def every(runner, column):
+    return [(column, one) for one in runner.cases(column)]
+
+
+def test_one_process_serves_every_kind_of_round(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("SOME_KEY", "sk-0123456789abcdef")
+    project.write("hooks.js", "exports.afterAll = () => require('fs').writeFileSync('bye', '')")
+    kept = project.write("out.jsonl", "mine")
+    more = {"outputPath": "out.jsonl", "extensions": ["file://hooks.js:afterAll"]}
+    more |= {"defaultTest": {"options": {"prefix": "<"}}, "evaluateOptions": {"repeat": 3}}
+    nameless = {"vars": {"q": ["x", "y"]}, "assert": case("")["assert"]}
+    config = lay_out(project, [case("c0"), case("c1"), nameless], more, one="")
+    with open_runner(config, "test") as runner:
+        [column] = runner.columns
+        cases = runner.cases(column)
+        assert [run.case for run in runner.run(every(runner, column) * 2)] == cases * 2
+        assert sorted(n for text, n, _ in calls(tmp_path / "calls") if text == "<one  x") == [0, 1]
+
+        other = runner.variant(column, "two", "breaks:c0 errors:c1 stumbles:x {{q}}")
+        statuses = [run.status for run in runner.run(every(runner, other))]
+        assert statuses == ["failed", "invalid", "passed", "passed"]
+        assert (runner.spent.runs, runner.spent.invalid) == (8 + 7, 4)
+
+        assert len(runner.run(every(runner, column) * 9, until=lambda run: True)) == 4
+        runner.budget = Budget(max_runs=runner.spent.runs + 2)
+        with pytest.raises(BudgetSpentError):
+            runner.run(every(runner, column))
+        assert len(calls(tmp_path / "calls")) == runner.budget.max_runs
+        runner.budget = Budget(max_cost=runner.spent.cost + 0.045)
+        with pytest.raises(BudgetSpentError):
+            runner.run(every(runner, column) * 9)
+        assert runner.spent.cost < runner.budget.max_cost + 4 * 0.01
+
+        assert "sk-0123" not in runner.journal.path.read_text()
+        file = runner.finish()
+    assert sum(map(len, read_results([file]).runs.values())) == runner.spent.runs
+    assert len({process for *_, process in calls(tmp_path / "calls")}) == 1
+    assert (kept.read_text(), (project.path / "bye").exists()) == ("mine", True)
+
+    project.evaluate()
+    [runs] = read_results([project.path / "out.json"]).runs.values()
+    assert {run.case for run in runs} == set(cases)
+
+
+def test_a_refusal_stops_at_once_and_only_the_rest_is_paid_for_later(
+    project, tmp_path, monkeypatch
+):
+    config = lay_out(project, one="", two="")
+    monkeypatch.setenv("REFUSE_AFTER", "13")
+    with open_runner(config, "test", workers=1) as runner:
+        jobs = [job for column in sorted(runner.columns, key=str) for job in every(runner, column)]
+        with pytest.raises(StoppedError, match="unavailable"):
+            runner.run(jobs)
+    assert len(calls(tmp_path / "calls")) == 14
+
+    monkeypatch.delenv("REFUSE_AFTER")
+    project.write("prompts/one.md", "edited {{q}}")
+    with open_runner(config, "test") as runner:
+        runs = runner.run([job for column in runner.columns for job in every(runner, column)])
+    assert [run.status for run in runs] == ["passed"] * 20
+    assert len(calls(tmp_path / "calls")) == 14 + 10 + 7
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"providers": ["nonsense"]}, "promptfoo cannot open .*nonsense"),
+        ({"defaultTest": {"options": {"storeOutputAs": "x"}}}, "depend on other runs"),
+    ],
+)
+def test_a_config_that_cannot_be_served_is_refused_in_one_line(project, config, message):
+    path = lay_out(project, 1, config, one="")
+    with pytest.raises(InputError, match=message) as caught, open_runner(path, "test"):
+        pass
+    assert "\n" not in str(caught.value)
+
+
+def test_runs_outlive_their_own_output_but_not_a_change_of_code_data_or_model(project):
+    lay_out(project, one="")
+    project.write("policy.md", "30 days")
+    origin = Origin(str(project.path), ("prompts/*.md",))
+    before = snapshot(origin, {})
+    for harmless in ("prompts/one.md", "prompts/r2.md", "verdict.json", "results/x.json"):
+        project.write(harmless, "new")
+    assert first_change(before, snapshot(origin, {})) is None
+    assert first_change(before, snapshot(origin, {"RATCHET_MODEL": "m"})) == "$RATCHET_MODEL"
+    for name in ("lib/new.py", "policy.md", "agent.js"):
+        before = snapshot(origin, {})
+        project.write(name, "changed")
+        assert first_change(before, snapshot(origin, {})) == name
+
+
+def test_a_journal_has_one_writer_and_survives_a_torn_line(tmp_path):
+    def reopened(sources, fresh=False):
+        journal = Journal(tmp_path, "test", sources, fresh)
+        journal.close()
+        return journal
+
+    first = Journal(tmp_path, "test", {"a.py": "1"}, False)
+    with pytest.raises(RatchetError, match="same command is running"):
+        reopened({})
+    first.add("key", {"n": 1})
+    with first.path.open("a") as file:
+        file.write("\n" + json.dumps({"key": "key", "row": {"n": 2}})[:-4])
+    first.add("key", {"n": 3})
+    first.close()
+    assert reopened({"a.py": "1"}).earlier("key") == [{"n": 1}, {"n": 3}]
+    assert reopened({"a.py": "2"}).earlier("key") == []
+    assert len(list(first.path.parent.glob("*.jsonl"))) == 2
