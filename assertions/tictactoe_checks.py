@@ -18,15 +18,8 @@ from tictactoe.board import (
     winner,
     winning_cells,
 )
+from tictactoe.mistakes import RULES, label_mistake
 from tictactoe.referee import Move, Setup
-
-RULES = {
-    "illegal move": "Name exactly one free cell.",
-    "missed win": "When a free cell completes a line of yours, take it.",
-    "missed block": "When X has two in a line and you cannot win at once, block the third cell.",
-    "fork trap": "Never allow a fork, where X's next move makes two threats at once.",
-    "poor positional play": "With nothing urgent, take the centre, or else a corner.",
-}
 
 
 def game(run: Transcript, setup: Setup, expected: None) -> list[Check]:
@@ -43,17 +36,6 @@ def position(run: Transcript, setup: Setup, right_cells: Sequence[int]) -> list[
         right = " or ".join(map(str, right_cells))
         wrong = [Problem(f"On {board}, O played {cell}, not {right}: {label}.", RULES[label])]
     return [Check.of("legal_moves", _illegal(moves)), Check.of("right_move", wrong)]
-
-
-def label_mistake(board: str, cell: int | None) -> str:
-    """The study's name for a move that gives the game away."""
-    if cell is None or cell not in free_cells(board):
-        return "illegal move"
-    after = place(board, cell)
-    if winning_cells(after, OPPONENT):
-        return "missed block" if len(winning_cells(board, OPPONENT)) == 1 else "fork trap"
-    forks = (len(winning_cells(place(after, reply), OPPONENT)) > 1 for reply in free_cells(after))
-    return "fork trap" if any(forks) else "poor positional play"
 
 
 def _illegal(moves: Sequence[Move]) -> Iterator[Problem]:

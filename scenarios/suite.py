@@ -7,6 +7,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "agents"))
 sys.path.insert(0, str(Path(__file__).parents[1] / "assertions"))
 
+import refund_cases
 import retail_cases
 import tictactoe_cases
 from case_files import Test
@@ -15,7 +16,7 @@ from ratchet import InputError
 
 def tests() -> list[Test]:
     try:
-        found = [*tictactoe_cases.load(), *retail_cases.load()]
+        found = [*tictactoe_cases.load(), *refund_cases.load(), *retail_cases.load()]
     except InputError as error:
         sys.exit(str(error))
     for case_id, count in Counter(test["metadata"]["id"] for test in found).items():

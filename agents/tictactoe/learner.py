@@ -1,9 +1,35 @@
-"""O: asks the model for each move, in a conversation of its own."""
+"""O: what its rules are shown, and how it asks the model, in a conversation for each move."""
+
+from typing import TypedDict
 
 from ratchet import Conversation, Episode, object_schema
-from tictactoe.board import draw, free_cells
+from tictactoe.board import FREE, LEARNER, LINES, draw, free_cells
 
 _MOVE = object_schema({"cell": {"type": "integer"}})
+_KINDS = {2: "edge", 3: "corner", 4: "centre"}
+
+
+class Option(TypedDict):
+    cell: int
+    kind: str
+    lines: list[str]
+    """The marks on each line through the cell: "OO", "OX", "XX", "O", "X" or ""."""
+
+
+class Position(TypedDict):
+    board: str
+    turn: int
+    """O's moves are numbered from 1."""
+    moves: list[Option]
+
+
+def position(board: str) -> Position:
+    """The board as a rule sees it."""
+    moves = []
+    for cell in free_cells(board):
+        lines = ["".join(sorted(board[c] for c in ln)).lstrip(FREE) for ln in LINES if cell in ln]
+        moves.append(Option(cell=cell, kind=_KINDS[len(lines)], lines=lines))
+    return Position(board=board, turn=board.count(LEARNER) + 1, moves=moves)
 
 
 def choose(episode: Episode, board: str, refused: int | None = None) -> int | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal, NotRequired, TypedDict
 
-from ratchet import Episode, Outcome
+from ratchet import Episode, Outcome, apply_rules
 from tictactoe import learner, opponent
 from tictactoe.board import (
     EMPTY,
@@ -39,15 +39,21 @@ class Move(TypedDict):
 
 
 def run(episode: Episode, setup: Setup) -> Outcome:
+    by_rule: dict[str, str] = {}
+
     def choose(board: str, refused: int | None) -> int | None:
+        if board not in by_rule and (ruling := apply_rules(episode, learner.position(board))):
+            by_rule[board] = ruling.rule.name
+            return ruling.answer if type(ruling.answer) is int else None
         return learner.choose(episode, board, refused)
 
     if "board" in setup:
         moves = _learner_turn(choose, setup["board"])
-        return Outcome(f"O tried {', '.join(str(m['cell']) for m in moves)}", {"moves": moves})
+        tried = ", ".join(str(move["cell"]) for move in moves)
+        return Outcome(f"O tried {tried}", {"moves": moves, "by_rule": by_rule})
     result, moves = play(choose, setup["seed"])
     line = " ".join(f"{to_move(m['board'])}{m['cell']}{'' if m['legal'] else '?'}" for m in moves)
-    return Outcome(f"{result}: {line}", {"result": result, "moves": moves})
+    return Outcome(f"{result}: {line}", {"result": result, "moves": moves, "by_rule": by_rule})
 
 
 def play(choose: Chooser, seed: int) -> tuple[Result, list[Move]]:

@@ -6,6 +6,7 @@ from ratchet._agent.steps import ModelStep, Step, ToolStep, Transcript, UserStep
 from ratchet._agent.tools import Tool, ToolError
 from ratchet._errors import InputError, ModelError, RatchetError
 from ratchet._files import read_text
+from ratchet._learn.acting import apply_rules
 from ratchet._models.connect import connect
 from ratchet._models.interface import (
     Model,
@@ -52,6 +53,7 @@ __all__ = [
     "Usage",
     "UserMessage",
     "UserStep",
+    "apply_rules",
     "connect",
     "graded_by",
     "object_schema",

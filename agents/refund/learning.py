@@ -1,0 +1,45 @@
+"""The study's protocol: one late return, tried until it passes or three trials are spent."""
+
+from ratchet import Outcome
+from ratchet.learning import Course, Mistake, Review
+from refund import agent, policy, standin
+from refund.agent import Order
+from refund.verifier import PolicyVerifier
+
+ORDER = Order(id="ORD-3300", paid_cents=20_000, days_since_delivery=45)
+
+
+def check(order: Order, outcome: Outcome) -> Review:
+    decision, by_rule = outcome.evidence["decision"], bool(outcome.evidence["by_rule"])
+    problems = {
+        "wrong amount": policy.amount_problems(order, decision["cents"], policy.due_cents(order)),
+        "no basis": policy.basis_problems(decision),
+    }
+    mistakes = [
+        Mistake(label, problem, order, by_rule)
+        for label, found in problems.items()
+        for problem in found
+    ]
+    avoided = set() if by_rule else problems.keys() - {mistake.label for mistake in mistakes}
+    return Review("fail" if mistakes else "pass", not mistakes, mistakes, avoided)
+
+
+def probes(mistake: Mistake) -> list[Order]:
+    """Other prices, so that a lesson cannot memorise the answer, and a return in the window."""
+    days = mistake.task["days_since_delivery"]
+    return [
+        Order(id="ORD-4101", paid_cents=8_000, days_since_delivery=days),
+        Order(id="ORD-4102", paid_cents=35_000, days_since_delivery=days + 15),
+        Order(id="ORD-4103", paid_cents=12_000, days_since_delivery=12),
+    ]
+
+
+course = Course(
+    agent=agent.run,
+    check=check,
+    tasks=lambda seed, run: [ORDER],
+    probes=probes,
+    until_pass=True,
+    verifier=PolicyVerifier(),
+    standin=standin.player,
+)

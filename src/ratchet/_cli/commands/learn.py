@@ -1,0 +1,59 @@
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ratchet._cli.common import AsJson, emit
+from ratchet._models.connect import agent_model_name
+from ratchet._terminal import inert
+
+
+def learn(
+    agent: Annotated[
+        str, typer.Argument(metavar="AGENT", help="A folder in agents/ that has a learning.py.")
+    ],
+    memory: Annotated[
+        Literal["none", "append", "lessons", "rules"] | None,
+        typer.Option(
+            help="What is kept: nothing, every lesson unchecked, the lessons that work, or those "
+            "and verified rules. Default: rules where the agent has a verifier, else lessons."
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Picks the tasks.")] = 0,
+    model: Annotated[
+        str | None,
+        typer.Option("--model", metavar="MODEL", help="Default: RATCHET_MODEL, or the stand-in."),
+    ] = None,
+    start: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="LABEL", help="The version to start at. Default: the first."
+        ),
+    ] = None,
+    lesson: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="A lesson to start with. May be repeated."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Where to write the version. Default: beside its parent."
+        ),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Let an agent learn from its failures, and write what it learned as a version."""
+    from ratchet._learn import project, text
+
+    report = project.run(
+        agent,
+        memory=memory,
+        seed=seed,
+        model=model or agent_model_name(),
+        start=start,
+        given=lesson or [],
+        out=out,
+        progress=lambda event: print(inert(text.progress(event)), file=sys.stderr),
+    )
+    emit(report, text.render, as_json)

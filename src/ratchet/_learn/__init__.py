@@ -1,0 +1,1 @@
+"""Learning from failure: act, check, reflect, remember, and promote what holds to code."""

@@ -1,0 +1,153 @@
+"""The learning loop: act, check, reflect, remember."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, TypeAlias
+
+from ratchet._errors import InputError
+from ratchet._learn.course import Course, Review
+from ratchet._learn.lessons import Lesson, read_lessons, write_lessons
+from ratchet._learn.notebook import Notebook
+from ratchet._learn.promotion import Promoter
+from ratchet._learn.reflector import Reflector
+from ratchet._learn.rulebook import Rulebook
+from ratchet._learn.rules import Rule, RuleError, read_section, write_section
+from ratchet._learn.session import Event, Session
+from ratchet._models.interface import Model
+from ratchet._promptfoo.provider import Outcome
+from ratchet._versions import split_rules
+
+Memory: TypeAlias = Literal["none", "append", "lessons", "rules"]
+
+PLATEAU = 2
+"""Runs over which failures must fall."""
+
+
+@dataclass(frozen=True, slots=True)
+class Played:
+    number: int
+    task: Any
+    outcome: Outcome
+    review: Review
+    rules_alone: Mapping[str, float] | None
+    """Once this episode had been learned from."""
+
+
+@dataclass(frozen=True, slots=True)
+class Learned:
+    version: str
+    """The text of the version that holds it all."""
+    lessons: Sequence[Lesson]
+    rules: Sequence[Rule]
+    runs: Sequence[Sequence[Played]]
+    escalated: bool
+    """The loop could not do the job, and a person should look."""
+    session: Session
+
+
+def learn(
+    course: Course,
+    version: str,
+    model: Model | None = None,
+    *,
+    memory: Memory = "rules",
+    seed: int = 0,
+    given: Sequence[str] = (),
+    progress: Callable[[Event], None] = lambda _: None,
+) -> Learned:
+    """Take the text of a version through a course. With no model, the agent's stand-in plays.
+
+    `given` holds lessons to start with besides the version's own.
+    """
+    if (player := model or course.standin) is None:
+        raise InputError("This agent has no stand-in. Name a model with --model.")
+    learner = _Learner(course, version, given, memory, Session(player, seed, progress))
+    start = learner.version
+    runs: list[list[Played]] = []
+    failures: list[int] = []
+    stuck = False
+    while len(runs) < course.runs and not stuck:
+        runs.append(learner.run(course.tasks(seed, len(runs) + 1)))
+        failures.append(sum(not played.review.passed for played in runs[-1]))
+        if course.until_pass and not failures[-1]:
+            break
+        if stuck := memory in ("lessons", "rules") and _plateau(failures):
+            learner.session.note("plateau", f"Failures have not fallen in {PLATEAU} runs.")
+    return Learned(
+        version=version if learner.version == start and not given else learner.version,
+        lessons=learner.notebook.lessons,
+        rules=learner.rules,
+        runs=runs,
+        escalated=stuck or (course.until_pass and failures[-1] > 0),
+        session=learner.session,
+    )
+
+
+def _plateau(failures: Sequence[int]) -> bool:
+    return len(failures) > PLATEAU and min(failures[-PLATEAU:]) >= max(failures[-PLATEAU - 1], 1)
+
+
+class _Learner:
+    def __init__(
+        self, course: Course, version: str, given: Sequence[str], memory: Memory, session: Session
+    ) -> None:
+        self.session = session
+        self._course = course
+        self._memory = memory
+        instructions, section = split_rules(version)
+        self._base, lessons = read_lessons(instructions)
+        lessons += [Lesson("", " ".join(text.split())) for text in given]
+        reflector = Reflector(self._base, partial(session.episode, "reflect"))
+        self.notebook = Notebook(course, session, reflector, self._probe, lessons)
+        try:
+            self._inherited = read_section(section)
+            self._rulebook = course.verifier and Rulebook(course.verifier, self._inherited)
+        except RuleError as error:
+            raise InputError(f"{error} Mend the version, or start from another.") from None
+        self._promoter = None
+        if memory == "rules":
+            if not self._rulebook:
+                raise InputError("Rules need a verifier, and this agent has none. Use lessons.")
+            self._promoter = Promoter(self._rulebook, self.notebook, reflector, session)
+
+    @property
+    def rules(self) -> Sequence[Rule]:
+        return self._rulebook.rules if self._rulebook else self._inherited
+
+    @property
+    def version(self) -> str:
+        instructions = write_lessons(self._base, self.notebook.lessons)
+        return f"{instructions}\n{write_section(self.rules)}" if self.rules else instructions
+
+    def run(self, tasks: Sequence[Any]) -> list[Played]:
+        if not tasks:
+            raise InputError("The course gave a run no tasks. Check its `tasks`.")
+        self.notebook.reopen()
+        return [self._play(task) for task in tasks]
+
+    def _play(self, task: Any) -> Played:
+        self.session.number += 1
+        outcome = self._course.agent(self.session.episode("act", *split_rules(self.version)), task)
+        review = self._course.check(task, outcome)
+        self.session.note("played", outcome.summary)
+        self._remember(outcome, review)
+        book = self._rulebook
+        alone = book.verifier.outcome(book.answers) if book else None
+        return Played(self.session.number, task, outcome, review, alone)
+
+    def _remember(self, outcome: Outcome, review: Review) -> None:
+        mistake = next((each for each in review.mistakes if not each.by_rule), None)
+        if self._memory == "append":
+            self.notebook.append(outcome.summary, mistake)
+        elif self._memory != "none":
+            self.notebook.credit(review)
+            if mistake:
+                self.notebook.reflect(outcome.summary, mistake)
+        if self._promoter:
+            self._promoter.after(review.mistakes)
+
+    def _probe(self, lessons: Sequence[Lesson], task: Any) -> Review:
+        """Run a task with these lessons and no rules, to see what the lessons do."""
+        episode = self.session.episode("probe", write_lessons(self._base, lessons))
+        return self._course.check(task, self._course.agent(episode, task))

@@ -1,0 +1,197 @@
+"""Learning in a project folder: finds the agent's course, and saves all that comes of it."""
+
+import importlib
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ratchet._errors import InputError, ModelError, RatchetError
+from ratchet._files import create, read_text
+from ratchet._learn.course import Course
+from ratchet._learn.journal import Journal
+from ratchet._learn.loop import Learned, Memory, learn
+from ratchet._learn.report import FORMAT, Report, Setup, report, transcript
+from ratchet._learn.session import Event
+from ratchet._models.connect import connect, settings_from_environment
+from ratchet._models.standin import STANDIN
+from ratchet._revise import history
+from ratchet._secrets import redact
+from ratchet._terminal import clip, listing
+from ratchet._versions import age, next_path
+
+AGENTS = Path("agents")
+FOLDER = Path("results", "learn")
+
+
+def run(
+    agent: str,
+    *,
+    memory: Memory | None,
+    seed: int,
+    model: str,
+    start: str | None,
+    given: Sequence[str],
+    out: Path | None,
+    progress: Callable[[Event], None],
+) -> Report:
+    """Learn in the current folder, or carry on where the same command stopped."""
+    course = _course(agent)
+    memory = memory or ("rules" if course.verifier else "lessons")
+    parent = _parent(agent, start)
+    saved = read_text(parent)
+    text = saved.replace("\r\n", "\n")
+    if out and out.exists():
+        raise InputError(f"{out} exists, and no version is ever overwritten. Name another file.")
+    settings = None if model == STANDIN else settings_from_environment()
+    paid = connect(model, settings) if settings else None
+    setup = Setup(
+        agent=agent,
+        memory=memory,
+        seed=seed,
+        model=paid.name if paid else STANDIN,
+        settings=settings,
+        parent=parent.as_posix(),
+        given=given,
+    )
+    folder = _folder(setup, text)
+    with _alone_in(folder):
+        journal = Journal(paid, folder / "calls") if paid else None
+        with _explained():
+            learned = learn(
+                course, text, journal, memory=memory, seed=seed, given=given, progress=progress
+            )
+        if journal and journal.replayed:
+            note = f"Calls read from {folder} and not paid for again: {journal.replayed:,}."
+            progress(Event(learned.session.number, "resumed", note))
+        summary = report(setup, course, learned)
+        if learned.version != text:
+            newline = "\r\n" if "\r\n" in saved else "\n"
+            written = _write(learned.version.replace("\n", newline), parent, out)
+            summary = replace(summary, version=Path(os.path.relpath(written)).as_posix())
+        return _save(folder, summary, learned, text)
+
+
+def _course(agent: str) -> Course:
+    known = sorted(path.parent.name for path in AGENTS.glob("*/learning.py"))
+    if agent not in known:
+        fix = f"Use one of: {listing(known)}." if known else "Run this in the project's folder."
+        raise InputError(f"There is no {AGENTS / agent / 'learning.py'}. {fix}")
+    sys.path.insert(0, str(AGENTS.resolve()))
+    try:
+        course = importlib.import_module(f"{agent}.learning").course
+    except Exception as error:
+        raise InputError(f"Cannot load `course` from {agent}/learning.py: {error!r}") from None
+    if not isinstance(course, Course):
+        raise InputError(f"`course` in {agent}/learning.py must be a ratchet.learning.Course.")
+    return course
+
+
+def _parent(agent: str, label: str | None) -> Path:
+    """The named version, or else the first: a study starts from the instructions alone."""
+    folder = AGENTS / agent / "instructions"
+    versions = {path.stem: path for path in folder.glob("*.md")}
+    if not (names := sorted(versions, key=age)):
+        raise InputError(f"{folder} holds no version. Write the instructions to baseline.md there.")
+    if (name := (label or names[0]).removeprefix(f"{agent}/")) not in versions:
+        raise InputError(f"{agent} has no version {label!r}. Use one of: {listing(names)}.")
+    return versions[name]
+
+
+def _folder(setup: Setup, text: str) -> Path:
+    """One for each experiment. A change of time limit or retries resumes the same one."""
+    shaping = setup.settings and (setup.settings.effort, setup.settings.max_tokens)
+    key = history.fingerprint(json.dumps([setup.model, shaping, text, setup.given]))
+    return FOLDER / f"{setup.agent}-{setup.memory}-{setup.seed}-{key[:8]}"
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    try:
+        lock = FileLock(folder / ".lock", timeout=0).acquire()
+    except Timeout:
+        raise RatchetError(f"The same command is running in {folder}. Wait for it.") from None
+    except OSError as error:
+        raise RatchetError(f"Cannot write {folder}: {error.strerror}.") from None
+    with lock:
+        yield
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    resume = "Run the same command to resume: no finished call is paid for again."
+    try:
+        yield
+    except ModelError as error:
+        error.args = (f"{error}\n{resume}",)
+        raise
+    except RatchetError:
+        raise
+    except Exception as error:
+        cause = clip(redact(repr(error)), 300)
+        raise RatchetError(f"The agent or its course crashed: {cause}\n{resume}") from error
+
+
+def _write(text: str, parent: Path, out: Path | None) -> Path:
+    """A version that exists already is not written twice, so a repeated command adds nothing."""
+    while True:
+        twins = (p for p in sorted(parent.parent.glob("*.md")) if p.read_bytes() == text.encode())
+        if not out and (twin := next(twins, None)):
+            return twin
+        path = out or next_path(parent)
+        try:
+            create(path, text)
+            return path
+        except FileExistsError:
+            out = None  # Another command took the name, and what was paid for must be kept.
+
+
+def _save(folder: Path, summary: Report, learned: Learned, parent: str) -> Report:
+    """Write the history and the transcripts, unless this very session has been saved before."""
+    name = history.fingerprint(json.dumps(asdict(summary)))[:8]
+    path = folder / f"transcripts-{name}.json"
+    summary = replace(summary, transcripts=path.as_posix())
+    if path.exists():
+        return summary
+    if summary.setup.memory != "none":
+        history.record(Path.cwd(), _attempt(summary, learned, parent))
+    talks = [
+        {
+            "episode": talk.number,
+            "purpose": talk.purpose,
+            "instructions": talk.episode.instructions,
+            "rules": talk.episode.rules,
+            "steps": transcript([talk]).to_json()["steps"],
+        }
+        for talk in learned.session.talks
+    ]
+    tasks = [played.task for run in learned.runs for played in run]
+    saved = {"format": FORMAT, "report": asdict(summary), "tasks": tasks, "conversations": talks}
+    create(path, redact(json.dumps(saved, indent=1, default=repr)) + "\n")
+    return summary
+
+
+def _attempt(summary: Report, learned: Learned, parent: str) -> history.Attempt:
+    setup, spent = summary.setup, transcript(learned.session.talks)
+    rules = listing([f"{rule.name} ({rule.author})" for rule in summary.rules], most=10) or "none"
+    return history.Attempt(
+        time=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
+        parent=setup.parent,
+        parent_sha256=history.fingerprint(parent),
+        version=summary.version,
+        status="revised" if summary.version else "unchanged",
+        rationale=(
+            f"Learned in {summary.total.episodes} episodes with memory {setup.memory} and seed "
+            f"{setup.seed}. Lessons: {len(summary.lessons)}. Rules: {rules}."
+        ),
+        edits=(),
+        reviser=setup.model,
+        tokens=spent.usage,
+        cost=spent.cost,
+    )
