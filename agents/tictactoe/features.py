@@ -44,12 +44,15 @@ def features() -> Iterator[Feature]:
 
 
 def _line_counts(marks: str, count: NDArray[np.int64]) -> Iterator[Feature]:
-    name, held = marks.lower() or "empty", f"just {marks}" if marks else "no mark"
+    name = marks.lower() or "empty"
+    holds, hold = (
+        (f"holds just {marks}", f"hold just {marks}") if marks else ("is empty", "are empty")
+    )
     some, none = f'"{marks}" in move["lines"]', f'"{marks}" not in move["lines"]'
     two = f'move["lines"].count("{marks}") >= 2'
-    yield Feature(f"{name}_line", f"one of its lines holds {held}", some, count > 0)
-    yield Feature(f"two_{name}_lines", f"two of its lines hold {held}", two, count > 1)
-    yield Feature(f"no_{name}_line", f"none of its lines holds {held}", none, count == 0)
+    yield Feature(f"{name}_line", f"one of its lines {holds}", some, count > 0)
+    yield Feature(f"two_{name}_lines", f"two of its lines {hold}", two, count > 1)
+    yield Feature(f"no_{name}_line", f"none of its lines {holds}", none, count == 0)
 
 
 def source(wanted: Sequence[Feature]) -> str:

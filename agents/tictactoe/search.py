@@ -25,20 +25,26 @@ from tictactoe.tree import (
 
 MOST_FEATURES = 3
 
-_BOLD, _SAFE = 2, 4
-"""How many rules are proposed whether or not they look safe, and how many that do."""
+_PER_FEATURE = 0.5
+"""Each feature halves a rule's score, so that short rules win."""
 _WORTH = np.array([-100, 1, -1e-4])
 """Of LOSS, WIN and ASKED."""
 
 
 def candidates(mistaken: Collection[str], current: Sequence[Cells]) -> Iterator[str]:
-    """The boldest come first: a counter-example to one shows which rule must go before it."""
+    """The shortest rule that gains, then those that gain most, then those that also look safe.
+
+    An unsafe rule is worth proposing: its counter-example shows which rule must go before it.
+    """
     rules, cells = _every_rule()
     mends = np.zeros(len(rules), bool)
     for board in mistaken:
         mends |= np.isin(cells[:, ROWS[board]], right_cells(board))
     promise, safe = _promise(cells[mends], current)
-    for scores, most in ((promise[:, -1], _BOLD), ((promise * safe).max(axis=1), _SAFE)):
+    brevity = _PER_FEATURE ** np.array([len(rule) for rule in rules])[mends]
+    bold = promise[:, -1] * brevity
+    careful = (promise * safe).max(axis=1) * brevity
+    for scores, most in (((bold > 0) * brevity, 1), (bold, 2), (careful, 4)):
         for best in np.argsort(-scores, kind="stable")[:most]:
             if scores[best] > 0:
                 yield source(rules[np.flatnonzero(mends)[best]])
@@ -79,5 +85,6 @@ def _promise(
     change = after - now[:, None]
     gain = change @ _WORTH
     in_games, overall = total(gain * reach(policy)[:, None]), total(gain) / len(BOARDS)
+    # The small terms order the rules that gain only in real games.
     promise = np.where(in_games > ROUNDING, overall.clip(0) + in_games / 1e6 + 1e-9, 0)
     return promise.round(12), total((change[..., LOSS] > ROUNDING) | THROWS_AWAY) == 0

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ratchet._learn.course import Mistake
-from ratchet._learn.rules import MARKUP
+from ratchet._terminal import inert
 
 LONGEST = 240
 """Characters in one lesson."""
@@ -16,6 +16,7 @@ _FADING = 0.8
 _STABLE, _FADED = 2.0, -0.5
 
 _SECTION = re.compile(r"^## Lessons[ \t]*\n((?:\s*^- (?:(?!<!--).)+$)*)\s*\Z", re.MULTILINE)
+_INSIDE_MARKUP = re.compile(r"(?<=\{)(?=[{%#])|(?<=<)(?=!--)")
 _NO_CONDITION = re.compile(r"(always|any ?time|at all times|in general|ever|playing)?", re.I)
 
 
@@ -39,8 +40,12 @@ class Lesson:
     @classmethod
     def worded(cls, condition: str, action: str, failures: Sequence[Mistake]) -> "Lesson":
         """From a model's words, which may repeat the "when" or run over several lines."""
-        condition = re.sub(r"^(when(ever)?|if)\b ?", "", " ".join(condition.split()), flags=re.I)
-        return cls(condition.rstrip(",. "), " ".join(action.split()).rstrip(". "), failures)
+        condition = re.sub(r"^(when(ever)?|if)\b ?", "", _plain(condition), flags=re.I)
+        return cls(condition.rstrip(",. "), _plain(action).rstrip(". "), failures)
+
+    @classmethod
+    def given(cls, text: str) -> "Lesson":
+        return cls("", _plain(text))
 
     @property
     def text(self) -> str:
@@ -72,9 +77,12 @@ class Lesson:
             return "It is a slogan: a lesson needs a condition and an action."
         if len(self.text) > LONGEST:
             return f"It is longer than {LONGEST} characters."
-        if MARKUP.search(self.text):
-            return "It contains markup."
         return None
+
+
+def _plain(text: str) -> str:
+    """One line, which no template runs and which locks no text."""
+    return _INSIDE_MARKUP.sub(" ", inert(" ".join(text.split())))
 
 
 def read_lessons(instructions: str) -> tuple[str, list[Lesson]]:

@@ -23,6 +23,8 @@ Memory: TypeAlias = Literal["none", "append", "lessons", "rules"]
 PLATEAU = 2
 """Runs over which failures must fall."""
 
+_LOCK, _UNLOCK = "<!-- locked -->", "<!-- /locked -->"
+
 
 @dataclass(frozen=True, slots=True)
 class Played:
@@ -74,8 +76,9 @@ def learn(
             break
         if stuck := memory in ("lessons", "rules") and _plateau(failures):
             learner.session.note("plateau", f"Failures have not fallen in {PLATEAU} runs.")
+    unchanged = learner.version == start or learner.version.split() == version.split()
     return Learned(
-        version=version if learner.version == start and not given else learner.version,
+        version=version if unchanged else learner.version,
         lessons=learner.notebook.lessons,
         rules=learner.rules,
         runs=runs,
@@ -96,8 +99,11 @@ class _Learner:
         self._course = course
         self._memory = memory
         instructions, section = split_rules(version)
+        if version.rfind(_LOCK) > instructions.rfind(_UNLOCK):
+            raise InputError(f"Lessons and rules go last, where text is locked. Add {_UNLOCK}")
+        self._section = section
         self._base, lessons = read_lessons(instructions)
-        lessons += [Lesson("", " ".join(text.split())) for text in given]
+        lessons += [Lesson.given(text) for text in given if text.strip()]
         reflector = Reflector(self._base, partial(session.episode, "reflect"))
         self.notebook = Notebook(course, session, reflector, self._probe, lessons)
         try:
@@ -118,7 +124,8 @@ class _Learner:
     @property
     def version(self) -> str:
         instructions = write_lessons(self._base, self.notebook.lessons)
-        return f"{instructions}\n{write_section(self.rules)}" if self.rules else instructions
+        section = self._section if self.rules == self._inherited else write_section(self.rules)
+        return f"{instructions}\n{section}" if section else instructions
 
     def run(self, tasks: Sequence[Any]) -> list[Played]:
         if not tasks:

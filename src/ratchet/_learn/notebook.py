@@ -39,7 +39,7 @@ class Notebook:
 
     def append(self, run: str, mistake: Mistake | None) -> None:
         """The study's own memory: a lesson from every episode, with no guard and no limit."""
-        if lesson := self._reflector.draw(run, mistake, None):
+        if (lesson := self._reflector.draw(run, mistake, None)) and lesson.text:
             self.lessons.append(lesson)
             self._session.note("stored", lesson.text)
 

@@ -5,9 +5,8 @@ import json
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -35,6 +34,7 @@ def run(
     *,
     memory: Memory | None,
     seed: int,
+    runs: int | None,
     model: str,
     start: str | None,
     given: Sequence[str],
@@ -43,6 +43,7 @@ def run(
 ) -> Report:
     """Learn in the current folder, or carry on where the same command stopped."""
     course = _course(agent)
+    course = replace(course, runs=runs or course.runs)
     memory = memory or ("rules" if course.verifier else "lessons")
     parent = _parent(agent, start)
     saved = read_text(parent)
@@ -55,6 +56,7 @@ def run(
         agent=agent,
         memory=memory,
         seed=seed,
+        most_runs=course.runs,
         model=paid.name if paid else STANDIN,
         settings=settings,
         parent=parent.as_posix(),
@@ -113,6 +115,8 @@ def _folder(setup: Setup, text: str) -> Path:
 
 @contextmanager
 def _alone_in(folder: Path) -> Iterator[None]:
+    with suppress(FileExistsError):
+        create(FOLDER / ".gitignore", "*\n")
     try:
         lock = FileLock(folder / ".lock", timeout=0).acquire()
     except Timeout:
@@ -181,7 +185,7 @@ def _attempt(summary: Report, learned: Learned, parent: str) -> history.Attempt:
     setup, spent = summary.setup, transcript(learned.session.talks)
     rules = listing([f"{rule.name} ({rule.author})" for rule in summary.rules], most=10) or "none"
     return history.Attempt(
-        time=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
+        time=history.now(),
         parent=setup.parent,
         parent_sha256=history.fingerprint(parent),
         version=summary.version,

@@ -19,8 +19,8 @@ _OBJECTION = object_schema(
 _RULE = object_schema({"code": _TEXT})
 
 _AS_LESSON = (
-    'Reply as JSON: {"when": the condition, "then": the action}, '
-    f"in at most {lessons.LONGEST // 8} words."
+    'Reply as JSON: {"when": a short condition, "then": a short action}. '
+    f"Use at most {lessons.LONGEST // 10} words in all, and no detail of one run."
 )
 _DRAW = (
     "You coach an agent. Draw one general lesson from its run, which will hold in other cases "

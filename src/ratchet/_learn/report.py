@@ -4,8 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from scipy.special import betaincinv
-
 from ratchet._agent.steps import Transcript
 from ratchet._learn.course import Course
 from ratchet._learn.lessons import Lesson, Use
@@ -13,6 +11,7 @@ from ratchet._learn.loop import Learned, Memory, Played
 from ratchet._learn.rules import Rule
 from ratchet._learn.session import Event, Talk
 from ratchet._models.interface import Settings
+from ratchet._statistics.intervals import pass_rate
 
 FORMAT = 1
 
@@ -22,7 +21,7 @@ class Share:
     count: int
     low: float
     high: float
-    """The ends of an exact 95% interval."""
+    """The ends of Wilson's 95% interval for its share."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +68,7 @@ class Setup:
     agent: str
     memory: Memory
     seed: int
+    most_runs: int
     model: str
     settings: Settings | None
     parent: str
@@ -130,10 +130,8 @@ def _tally(run: Sequence[Played], course: Course, talks: Sequence[Talk]) -> Tall
 
 
 def _share(count: int, of: int) -> Share:
-    """Clopper and Pearson's interval."""
-    low = float(betaincinv(count, of - count + 1, 0.025)) if count else 0.0
-    high = float(betaincinv(count + 1, of - count, 0.975)) if count < of else 1.0
-    return Share(count, low, high)
+    interval = pass_rate([1] * count + [0] * (of - count))
+    return Share(count, interval.low, interval.high)
 
 
 def _spend(run: Sequence[Played], talks: Sequence[Talk]) -> Spend:

@@ -2,11 +2,13 @@
 
 import ast
 import re
+import symtable
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from ratchet._errors import RatchetError
+from ratchet._terminal import inert
 
 Author: TypeAlias = Literal["model", "search", "parent"]
 
@@ -18,7 +20,7 @@ BUILTINS = (
 )
 """All that a rule can reach besides its argument, so it has no file, clock, chance or memory."""
 
-MARKUP = re.compile(r"```|~~~|\{[{%#]|<!--")
+_MARKUP = re.compile(r"```|~~~|\{[{%#]|<!--")
 """In a version file this would end a code block, run as a template or lock text."""
 
 _BLOCK = re.compile(r"^ {0,3}```python[ \t]*\n(.*?)^ {0,3}```", re.MULTILINE | re.DOTALL)
@@ -55,20 +57,25 @@ def read_rule(source: str, author: Author) -> Rule:
     source = source.replace("\r\n", "\n").strip()
     if len(source) > LONGEST:
         raise RuleError(f"A rule may have at most {LONGEST:,} characters.")
-    if markup := MARKUP.search(source):
+    if markup := _MARKUP.search(source):
         raise RuleError(f"A rule may not contain {markup[0]}.")
+    if inert(source) != source:
+        raise RuleError("A rule may not contain control characters.")
     match _parse(source).body:
         case [ast.FunctionDef(decorator_list=[]) as function]:
             summary = " ".join((ast.get_docstring(function) or "").split())
         case _:
             raise RuleError("A rule is one function with nothing outside it, where state could be.")
-    for fault in _faults(function, summary):
+    for fault in _faults(function, source):
         raise RuleError(f"The rule {function.name} {fault}.")
+    if not summary and author != "parent":
+        raise RuleError(f"The rule {function.name} needs a docstring that says what it does.")
     return Rule(function.name, summary, source, author)
 
 
 def _parse(code: str) -> ast.Module:
     try:
+        symtable.symtable(code, "rule", "exec")  # Finds the errors that parsing alone does not.
         return ast.parse(code)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise RuleError(f"A rule is not valid Python: {error}.") from None
@@ -82,26 +89,28 @@ def _statements(code: str) -> Iterator[str]:
         start = node.end_lineno or start
 
 
-def _faults(function: ast.FunctionDef, summary: str) -> Iterator[str]:
+def _faults(function: ast.FunctionDef, source: str) -> Iterator[str]:
     given = function.args
     if len(given.args) != 1 or given.defaults or given.kwonlyargs or given.posonlyargs:
         yield "must take one argument and have no default, where state could be kept"
-    inside = list(ast.walk(function))[1:]
-    known = {*BUILTINS.split(), *filter(None, map(_name_bound_by, inside))}
-    for node in inside:
+    for node in ast.walk(function):
         match node:
             case ast.Import() | ast.ImportFrom():
                 yield "may not import"
             case ast.Global() | ast.Attribute(ctx=ast.Store()):
                 yield "may not keep state"
-            case ast.Name(id=name) if name not in known:
-                yield f"may not use {name}: it has only its argument and {BUILTINS}"
-    if not summary:
-        yield "needs a docstring that says what it does"
+            case ast.Attribute(attr=name) if name.startswith("_"):
+                yield f"may not use {name}"
+    module = symtable.symtable(source, "rule", "exec")
+    if sum(symbol.is_assigned() for symbol in module.get_symbols()) > 1:
+        yield "may not keep state"
+    for name in _global_names(module):
+        if name not in BUILTINS.split():
+            yield f"may not use {name}: it has only its argument and {BUILTINS}"
 
 
-def _name_bound_by(node: ast.AST) -> str | None:
-    match node:
-        case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name) | ast.FunctionDef(name=name):
-            return name
-    return None
+def _global_names(scope: symtable.SymbolTable) -> Iterator[str]:
+    symbols = scope.get_symbols()
+    yield from (each.get_name() for each in symbols if each.is_global() and each.is_referenced())
+    for inner in scope.get_children():
+        yield from _global_names(inner)

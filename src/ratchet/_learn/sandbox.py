@@ -43,9 +43,11 @@ def answers(rule: Rule, situations: Sequence[Any]) -> list[Any]:
                 "import json\njson.dumps([_rule(each) for each in json.loads(_given)])",
                 inputs={"_given": json.dumps(situations)},
             )
+        return list(json.loads(found))
     except MontyError as error:
         raise RuleError(f"The rule {rule.name} {_cause(error)}.") from None
-    return list(json.loads(found))
+    except (ValueError, RecursionError):
+        raise RuleError(f"The rule {rule.name} returned too large a value.") from None
 
 
 def _cause(error: MontyError) -> str:

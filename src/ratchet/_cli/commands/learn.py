@@ -21,6 +21,9 @@ def learn(
         ),
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", min=0, help="Picks the tasks.")] = 0,
+    runs: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="The most runs. Default: the agent's.")
+    ] = None,
     model: Annotated[
         str | None,
         typer.Option("--model", metavar="MODEL", help="Default: RATCHET_MODEL, or the stand-in."),
@@ -50,6 +53,7 @@ def learn(
         agent,
         memory=memory,
         seed=seed,
+        runs=runs,
         model=model or agent_model_name(),
         start=start,
         given=lesson or [],
