@@ -51,10 +51,11 @@ async function serve(evaluator, planned, context, requests, send) {
     send({ job: result.testIdx, row: row.toEvaluateResult() });
   };
   for await (const line of requests) {
-    const { close, job, step, sample, text } = JSON.parse(line);
+    const { close, job, step, sample, text, given } = JSON.parse(line);
     if (close) return;
+    const prepared = prepare(steps[step], job, sample, text);
     evaluator
-      .processEvalStepWithTimeout(prepare(steps[step], job, sample, text), job, {}, context)
+      .processEvalStepWithTimeout(given ? answered(prepared, given) : prepared, job, {}, context)
       .catch((error) => send({ job, row: { failureReason: 2, error: error.message } }));
   }
 }
@@ -70,6 +71,16 @@ function prepare(step, testIdx, sample, text) {
     metadata: { ...step.test.metadata, sample },
   };
   return { ...step, testIdx, repeatIndex: sample, test, prompt: { ...step.prompt, ...other } };
+}
+
+// The step, with a response in place of its provider. A saved one has been transformed already.
+function answered(step, { response, saved }) {
+  const { label, config, transform } = step.provider;
+  const provider = { id: () => step.provider.id(), label, config, callApi: async () => response };
+  const options = { ...step.test.options };
+  if (saved) options.transform = options.postprocess = undefined;
+  else provider.transform = transform;
+  return { ...step, provider, delay: 0, test: { ...step.test, provider: undefined, options } };
 }
 
 async function describe(store, steps, { prompts, concurrency, testSuite }) {

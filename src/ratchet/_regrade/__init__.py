@@ -1,0 +1,1 @@
+"""Grades saved runs again, with the checks as they are now."""

@@ -1,0 +1,142 @@
+"""Writes a copy of a results file, in which only the grades differ."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ratchet._errors import InputError
+from ratchet._files import create, read_text
+from ratchet._regrade.matching import Matcher
+from ratchet._results.read import LARGEST_FILE, read_results
+from ratchet._results.records import Run
+from ratchet._results.rows import Row, read_run
+from ratchet._runner.replay import Replay, open_replayer
+
+_GRADES = ("success", "score", "namedScores", "gradingResult", "failureReason", "error")
+_UNMATCHED = "The config no longer has this case, with the input that the run was given."
+_COUNTS = (
+    ("testPassCount", "successes"),
+    ("testFailCount", "failures"),
+    ("testErrorCount", "errors"),
+)
+"""promptfoo's names for a column's and an eval's counts, by `failureReason`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Flip:
+    version: str
+    case: str
+    before: str
+    after: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Regrading:
+    format: int = 1
+    results: str
+    regraded: int
+    unmatched: list[str]
+    """The cases of the runs that could not be regraded, and are now invalid."""
+    changed: list[Flip]
+    standin: bool
+
+
+def regrade(path: Path, config: Path, out: Path | None) -> Regrading:
+    if out and out.exists():
+        raise InputError(f"{out} exists, and results are never overwritten. Name another file.")
+    results = read_results([path])
+    runs = {run.id: run for column in results.runs.values() for run in column}
+    saved = json.loads(read_text(path, LARGEST_FILE))
+    rows = [row for row in saved["results"]["results"] if row["id"] in runs and _has_answer(row)]
+
+    replays: dict[str, Replay] = {}
+    with open_replayer(config) as replayer:
+        matcher = Matcher(replayer.suite)
+        for row in rows:
+            run = runs[row["id"]]
+            if found := matcher.find(run.column, run.case):
+                response = row["response"] | {"latencyMs": row.get("latencyMs")}
+                replays[run.id] = Replay(*found, response, saved=True, text=run.column.text)
+        if not replays:
+            raise InputError(f"No answered run in {path} is of a case in {config}. Check -c.")
+        graded = dict(zip(replays, replayer.grade(list(replays.values())), strict=True))
+        tests = replayer.suite.tests
+
+    changed = []
+    for row in rows:
+        before = runs[row["id"]]
+        new = graded.get(before.id, {"success": False, "failureReason": 2, "error": _UNMATCHED})
+        row.update({name: new.get(name) for name in _GRADES})
+        if before.id in replays:
+            row["testCase"] = tests[replays[before.id].case]
+            if (after := read_run(row, before.column)).status != before.status:
+                label = results.label(before.column)
+                changed.append(
+                    Flip(label, before.case.name, before.status, after.status, _why(after))
+                )
+    _count_again(saved["results"])
+    return Regrading(
+        results=str(_save(saved, out or path, numbered=out is None)),
+        regraded=len(replays),
+        unmatched=[runs[row["id"]].case.name for row in rows if row["id"] not in replays],
+        changed=changed,
+        standin=any(run.by_standin for run in runs.values()),
+    )
+
+
+def _has_answer(row: Row) -> bool:
+    response = row.get("response") or {}
+    return response.get("output") is not None and not response.get("error")
+
+
+def _why(run: Run) -> str:
+    reasons = (f"{check.name}: {check.reason}" for check in run.checks if not check.passed)
+    return (run.error or next(reasons, "")).partition("\n")[0]
+
+
+def _count_again(results: dict[str, Any]) -> None:
+    """Keep promptfoo's own totals true to the rows, for `promptfoo import`."""
+    rows = results["results"]
+    for index, prompt in enumerate(results["prompts"]):
+        mine = [row for row in rows if row["promptIdx"] == index]
+        parts = (
+            p
+            for row in mine
+            for p in (row.get("gradingResult") or {}).get("componentResults") or ()
+        )
+        passes = Counter(bool(part and part["pass"]) for part in parts)
+        scores: Counter[str] = Counter()
+        counts: Counter[str] = Counter()
+        for row in mine:
+            scores.update(row.get("namedScores") or {})
+            counts.update(list(row.get("namedScores") or {}))
+        prompt.setdefault("metrics", {}).update(
+            {name: _count(mine, reason) for reason, (name, _) in enumerate(_COUNTS)},
+            score=sum(row.get("score") or 0 for row in mine),
+            assertPassCount=passes[True],
+            assertFailCount=passes[False],
+            namedScores=scores,
+            namedScoresCount=counts,
+            namedScoreWeights=counts,
+        )
+    stats = {name: _count(rows, reason) for reason, (_, name) in enumerate(_COUNTS)}
+    results.setdefault("stats", {}).update(stats)
+
+
+def _count(rows: list[Row], reason: int) -> int:
+    return sum((row.get("failureReason") or 0) == reason for row in rows)
+
+
+def _save(saved: Row, path: Path, numbered: bool) -> Path:
+    text, number = json.dumps(saved), 1
+    while True:
+        target = path.with_suffix(f".regraded-{number}.json") if numbered else path
+        try:
+            create(target, text)
+        except FileExistsError:
+            numbered, number = True, number + 1
+        else:
+            return target
