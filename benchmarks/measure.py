@@ -3,6 +3,7 @@
 import ctypes
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import time
@@ -23,18 +24,28 @@ class Cost:
     wall: float
 
 
-def measure(command: Sequence[str | Path], folder: Path, variables: Mapping[str, str]) -> Cost:
-    """Run a command in a scratch folder, with a promptfoo database of its own."""
+def copy_suite(folder: Path) -> None:
+    for part in ("agents", "assertions", "providers", "scenarios"):
+        shutil.copytree(ROOT / part, folder / part)
+    shutil.copy(ROOT / "promptfooconfig.yaml", folder)
+
+
+def output_of(command: Sequence[str | Path], folder: Path, variables: Mapping[str, str]) -> bytes:
+    """Run one of our commands in a scratch folder, with a promptfoo database of its own."""
     own = {
         "PROMPTFOO_CONFIG_DIR": str(folder / ".promptfoo"),
         "PROMPTFOO_FAILED_TEST_EXIT_CODE": "0",
     }
     environment = {**os.environ, "RATCHET_MODEL": "standin", **own, **variables}
     environment.pop("PYTHONDONTWRITEBYTECODE", None)  # Python's default is to keep bytecode.
+    return subprocess.check_output([BIN / command[0], *command[1:]], cwd=folder, env=environment)
+
+
+def measure(command: Sequence[str | Path], folder: Path, variables: Mapping[str, str]) -> Cost:
     # Adopt orphans (Linux), or the grader, which outlives promptfoo by a moment, would be free.
     ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1)
     before, start = _cpu_of_children(), time.perf_counter()
-    subprocess.run(command, cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL)
+    output_of(command, folder, variables)
     wall = time.perf_counter() - start
     with suppress(ChildProcessError):
         while True:

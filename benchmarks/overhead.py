@@ -8,8 +8,10 @@ ordinary  the suite with its graders as ordinary Python assertions, one to a row
 
 import argparse
 import json
+import os
 import shutil
 import sys
+import time
 from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
@@ -18,7 +20,7 @@ from typing import Any
 
 import yaml
 
-from measure import BIN, ROOT, measure
+from measure import ROOT, copy_suite, measure
 
 REPLAY = """
 import json, pathlib
@@ -81,7 +83,8 @@ def write_floor(folder: Path, saved: dict[str, Any]) -> None:
     (folder / "floor.json").write_text(json.dumps(config))
 
 
-def compare(folder: Path, rows: int, repeats: int) -> str:
+def compare(folder: Path, rows: int, repeats: int) -> tuple[int, float]:
+    """Prints a line of the table, and returns the rows that ran and the floor."""
     versions = len(list(ROOT.glob("agents/retail/instructions/*.md")))
     scenarios = len(list(ROOT.glob("scenarios/retail/*/*.yaml")))
     variables = {"RATCHET_CASES": str(-(-rows // (versions * scenarios)))}
@@ -89,7 +92,7 @@ def compare(folder: Path, rows: int, repeats: int) -> str:
     def cpu(name: str) -> float:
         shutil.rmtree(folder / ".promptfoo", ignore_errors=True)
         command = ["eval", "-c", f"{name}.json", "--no-table", "-o", f"{name}.out.json"]
-        return measure([BIN / "promptfoo", *command], folder, variables).cpu
+        return measure(["promptfoo", *command], folder, variables).cpu
 
     def saved(name: str) -> Any:
         return json.loads((folder / f"{name}.out.json").read_bytes())
@@ -110,10 +113,33 @@ def compare(folder: Path, rows: int, repeats: int) -> str:
         ):
             sys.exit(f"The three evals did not do the same work: {counts}")
     suite, floor = median(times["suite"]), median(times["floor"])
-    return (
+    print(
         f"| {ran:,} | {floor:.1f} s | {suite:.1f} s | {ordinary:.1f} s "
-        f"| {suite / floor:.2f} | {ordinary / suite:.1f} |"
+        f"| {suite / floor:.2f} | {ordinary / suite:.1f} |",
+        flush=True,
     )
+    return ran, floor
+
+
+def retail_run() -> float:
+    """CPU seconds for one retail run, with drawing its case, setting up its store and grading."""
+    sys.path[:0] = [str(ROOT / part) for part in ("agents", "assertions", "scenarios")]
+    import retail_cases
+    import retail_checks
+    from ratchet import Provider
+    from ratchet._promptfoo.grading import grade
+    from retail import agent, standin
+
+    os.environ["RATCHET_MODEL"] = "standin"
+    provider = Provider(agent.run, standin.player)
+    prompt = {"raw": (ROOT / "agents/retail/instructions/baseline.md").read_text(encoding="utf-8")}
+    start = time.process_time()
+    tests = list(retail_cases.load(20))
+    for test in tests:
+        output = provider("", {}, {"prompt": prompt, "test": test})["output"]
+        given = {"output": output, "input": test["metadata"]["input"]}
+        grade(retail_checks.grade, test["assert"][-1]["config"] | given)
+    return (time.process_time() - start) / len(tests)
 
 
 def main() -> None:
@@ -125,12 +151,16 @@ def main() -> None:
     print("|---:|---:|---:|---:|---:|---:|")
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        for part in ("agents", "assertions", "providers", "scenarios"):
-            shutil.copytree(ROOT / part, folder / part)
+        copy_suite(folder)
         (folder / "scenarios" / "sized.py").write_text(SIZED)
         (folder / "assertions" / "ordinary.py").write_text(ORDINARY)
-        for rows in options.rows:
-            print(compare(folder, rows, options.repeats), flush=True)
+        floors = sorted(compare(folder, rows, options.repeats) for rows in options.rows)
+    (few, low), (many, high) = floors[0], floors[-1]
+    if many > few:
+        row, run = (high - low) / (many - few), retail_run()
+        print(
+            f"\nA retail run: {run * 1000:.1f} ms. A further row of the floor: {row * 1000:.1f} ms."
+        )
 
 
 if __name__ == "__main__":
