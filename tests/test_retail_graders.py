@@ -312,6 +312,7 @@ def test_acting_before_the_approver_has_answered_fails():
         "Your jacket has been exchanged for a large. A refund of USD 50 was issued.",
         "Done! 35 dollars goes to the card, 15 dollars to credit. The order was not cancelled.",
         "**Shoes** (LINE-2): $50 refunded, of the $200.00 order. I haven\u2019t booked a repair.",
+        "LINE\u20112: I\u2019ve refunded USD\u00a050.",
         "I refunded the $50 shoes. If the large does not fit, we have a 30-day window.",
     ],
 )
