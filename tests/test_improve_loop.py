@@ -185,3 +185,16 @@ def test_a_case_that_the_reviser_saw_is_never_held_out_as_the_suite_grows():
 def test_a_suite_that_cannot_be_split_is_refused(cases):
     with pytest.raises(InputError, match="hold out"):
         split(cases)
+
+
+def test_the_second_run_of_a_case_being_cheaper_is_no_saving():
+    previous = [None]
+
+    def agent(text, case):
+        warm = previous[-1] == case or (not case.holdout and "Short." in text)
+        previous.append(case)
+        return a_run(case, usage=Usage(output=50 if warm else 100))
+
+    ending = Lab(agent, "Short.").improve()
+    assert ending.finalist.text == "Start.\nShort."
+    assert not ending.confirmed

@@ -7,6 +7,7 @@ looks is our own: it is fixed beforehand from the budget, so that a small one lo
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
+from random import Random
 
 from ratchet._gate import rules
 from ratchet._gate.decide import SMALLEST_LOOK, retest
@@ -67,6 +68,7 @@ class _Trial:
     def __init__(self, lab: Lab, start: str, finalist: str, cases: Sequence[Case]) -> None:
         self.evidence = Evidence()
         self._lab = lab
+        self._order = Random(finalist)
         self._texts = start, finalist
         self._cases = {case.id: case for case in cases}
 
@@ -106,8 +108,16 @@ class _Trial:
         return Confirmation(gain, self.evidence)
 
     def _draw(self, cases: Sequence[str]) -> list[Pair]:
-        runs = self._run([(text, self._cases[case]) for case in cases for text in self._texts])
-        return list(zip(runs[::2], runs[1::2], strict=True))
+        """Chance picks which goes first, or a warm cache would pass for a saving."""
+        firsts = [self._order.randrange(2) for _ in cases]
+        runs = self._run(
+            [
+                (self._texts[side], self._cases[case])
+                for case, first in zip(cases, firsts, strict=True)
+                for side in (first, 1 - first)
+            ]
+        )
+        return [(runs[2 * n + first], runs[2 * n + 1 - first]) for n, first in enumerate(firsts)]
 
     def _run(self, jobs: Sequence[tuple[str, Case]]) -> list[Sample]:
         runs = self._lab.run(jobs)

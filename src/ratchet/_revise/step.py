@@ -10,7 +10,7 @@ from ratchet._errors import InputError
 from ratchet._models.connect import settings_from_environment
 from ratchet._models.interface import Model, Usage, UserMessage
 from ratchet._models.prices import price
-from ratchet._results.records import Results, Run
+from ratchet._results.records import Column, Results, Run
 from ratchet._revise import earlier, history, reviser
 from ratchet._revise.causes import usable
 from ratchet._revise.evidence import Evidence, as_text, gather, tokens_in
@@ -50,7 +50,7 @@ class Step:
     @classmethod
     def prepare(cls, results: Results, start: str | None, tokens: int) -> Self:
         column = choose(results, results.groups(), start)
-        parent = locate(column, [Path.cwd(), Path(column.origin.folder)])
+        parent = _locate(column)
         if not (runs := usable(results.runs[column])):
             raise InputError(
                 f"Every run of {results.label(column)} is invalid or held out, so there is nothing "
@@ -58,7 +58,7 @@ class Step:
             )
         [group] = (group for group in results.groups() if column in group)
         others = [c for c in group if c.provider == column.provider and c != column]
-        versions = {PurePath(c.prompt).stem: results.runs[c] for c in others}
+        versions = {_name(c): results.runs[c] for c in others}
         known = earlier.with_results(earlier.recorded(parent), versions | {parent.path.stem: runs})
         elsewhere = [run for other in others for run in results.runs[other]]
         return cls(parent, runs, gather(runs, elsewhere, known, tokens))
@@ -98,6 +98,19 @@ class Step:
         *refused, last = attempts
         changed = diff(text, draft.after or text, last.parent, str(last.version))
         return Revision(last, refused, changed, self.evidence.left_out)
+
+
+def _locate(column: Column) -> Parent:
+    """Here, or else where the eval ran."""
+    return locate(column, [Path.cwd(), Path(column.origin.folder)])
+
+
+def _name(column: Column) -> str:
+    """As the history knows it, which is by its file. Without one, by its label."""
+    try:
+        return _locate(column).path.stem
+    except InputError:
+        return PurePath(column.prompt).stem
 
 
 def diff(before: str, after: str, old_name: str, new_name: str) -> str:
