@@ -198,3 +198,26 @@ def test_the_second_run_of_a_case_being_cheaper_is_no_saving():
     ending = Lab(agent, "Short.").improve()
     assert ending.finalist.text == "Start.\nShort."
     assert not ending.confirmed
+
+
+def test_a_training_case_that_stays_broken_is_named():
+    def agent(text, case):
+        broken = case.id == "open-1" and "Care." in text
+        return a_run(case, "Too careful.") if broken else needs_care(text, case)
+
+    assert [case.id for case in Lab(agent, "Care.").improve().lost] == ["open-1"]
+
+
+_LINES = st.one_of(st.text(), st.sampled_from(["Care.", "Harm.", "Care. Harm.", "{{", "\ud800"]))
+
+
+@settings(max_examples=40)
+@given(st.lists(_LINES, max_size=8))
+def test_whatever_the_reviser_writes_nothing_worse_is_confirmed(lines):
+    def agent(text, case):
+        harmed = "Harm." in text and number(case) % 3
+        return a_run(case, "Harmed.") if harmed else needs_care(text, case)
+
+    ending = Lab(agent, *lines).improve()
+    text = ending.finalist.text
+    assert not ending.confirmed or ("Care." in text and "Harm." not in text)

@@ -83,6 +83,7 @@ def _conclude(
         holdout_cases=len(cases.holdout),
         holdout_marked=cases.marked,
         held_out=held_out,
+        lost=[case.name for case in ending.lost] if path else [],
         revisions=dict(Counter(draft.status for draft in lab.drafts)),
         runs=runs,
         invalid_runs=runner.spent.invalid,

@@ -14,7 +14,7 @@ from ratchet._revise.parent import Parent
 from ratchet._revise.reviser import Draft
 from ratchet._runner.budget import Budget
 from ratchet._runner.runner import Runner
-from ratchet._terminal import clip, inert
+from ratchet._terminal import clip, dollars, inert
 
 _UNLIMITED = 1_000_000
 
@@ -77,7 +77,7 @@ class LiveLab:
 
     def say(self, news: str) -> None:
         spent = self._runner.spent
-        cost = f", ${spent.cost:,.2f}" if spent.cost else ""
+        cost = f", {dollars(spent.cost)}" if spent.cost else ""
         print(inert(f"[{spent.runs:,} runs{cost}] {news}"), file=sys.stderr)
 
     def _ask(self, request: Request) -> Row:

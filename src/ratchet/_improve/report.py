@@ -72,6 +72,8 @@ class Improvement:
     holdout_cases: int
     holdout_marked: bool
     held_out: HeldOut | None
+    lost: Sequence[str]
+    """Training cases that once passed, and failed their last runs."""
     revisions: dict[str, int]
     """By what became of them."""
     runs: Bill

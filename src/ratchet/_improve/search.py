@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from ratchet._errors import RatchetError
+from ratchet._gate.rules import TOLERATED_RISE
 from ratchet._improve.lab import Lab
 from ratchet._models.interface import Model
 from ratchet._results.records import Case, Run
@@ -29,8 +30,10 @@ CLEARLY = 2
 """Standard deviations. A revision that is less plainly worse stays, and its harm is mended."""
 SMALLEST_BATCH = 4
 COST_CASES = 20
+"""Passing cases, on which a saving is tried."""
 COST_PATIENCE = 2
 LEAST_SAVING = 0.01
+"""As a fraction of the cost."""
 
 OUT_OF_BUDGET = "The search spent its share of the budget."
 _STALLED = "Progress stopped."
@@ -111,6 +114,11 @@ class Search:
             if self._saves(child := self.best.child(draft), cases):
                 self.best, idle = child, 0
 
+    def lost(self) -> list[Case]:
+        """The cases that once passed, and have failed their last two runs or more."""
+        once = {run.case for run in self._all_runs if run.status == "passed"}
+        return [case for case in self.best.cases("failed") if case in once and self._showings[case]]
+
     def _mends(self, child: Version, failures: Sequence[Case]) -> bool:
         self._run(child, failures)
         if child.cases("passed"):
@@ -130,7 +138,8 @@ class Search:
         self._run(child, child.cases("failed"))  # One slip does not sink a saving; two do.
         effect = measure(list(self.best.runs.values()), list(child.runs.values()))
         cost, time = effect.cost or 0, effect.time or 0
-        cheaper = min(cost, time) <= -LEAST_SAVING and cost + time < 0
+        # These runs were not interleaved, so a rise in time is left for the confirmation to judge.
+        cheaper = cost <= -LEAST_SAVING or (time <= -TOLERATED_RISE and cost <= TOLERATED_RISE)
         return self._settle(child, effect, cheaper and not effect.worse)
 
     def _settle(self, child: Version, effect: Effect, keep: bool) -> bool:

@@ -27,6 +27,8 @@ def _lines(report: Improvement) -> Iterator[str]:
         yield f"Kept {report.parent}. {report.reason}"
     if report.finalist:
         yield f"The finalist is unconfirmed, and is no version: {report.finalist}"
+    if report.lost:
+        yield f"Training cases that once passed, and failed their last runs: {listing(report.lost)}"
     fates = ", ".join(f"{count} {fate}" for fate, count in report.revisions.items())
     yield f"Revisions: {fates or 'none'}. {report.stopped}"
     chosen = "as marked" if report.holdout_marked else "by a hash of the id, as none is marked"

@@ -33,7 +33,7 @@ def improve(
     evidence_tokens: revising.EvidenceTokens = revising.EVIDENCE_TOKENS,
     max_growth: revising.MaxGrowth = revising.IMPROVE_GROWTH,
     workers: Annotated[
-        int | None, typer.Option("--workers", "-j", metavar="N", min=1, help="Runs at once.")
+        int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Runs at once.")
     ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Do not resume.")] = False,
     as_json: AsJson = False,
@@ -42,6 +42,7 @@ def improve(
     from ratchet._improve import command, text
     from ratchet._revise.parent import check_free
     from ratchet._runner.budget import Budget
+    from ratchet._runner.progress import Progress
     from ratchet._runner.runner import open_runner
 
     check_free(out)
@@ -50,7 +51,9 @@ def improve(
     budget = Budget(max_runs or (None if max_cost else DEFAULT_RUNS), max_cost)
     options = command.Options(start, reviser, out, evidence_tokens, max_growth)
     name = f"improve {start or ''}"
-    with open_runner(config, name, budget, model=model, workers=workers, fresh=fresh) as runner:
+    with open_runner(
+        config, name, budget, model=model, workers=workers, fresh=fresh, on_run=Progress()
+    ) as runner:
         try:
             report = command.improve(runner, options)
         except InputError:
