@@ -221,3 +221,13 @@ def test_whatever_the_reviser_writes_nothing_worse_is_confirmed(lines):
     ending = Lab(agent, *lines).improve()
     text = ending.finalist.text
     assert not ending.confirmed or ("Care." in text and "Harm." not in text)
+
+
+def test_a_saving_is_not_confirmed_while_held_out_cases_have_not_run():
+    def agent(text, case):
+        return a_run(case, usage=Usage(output=50 if "Short." in text else 100))
+
+    cases = [*CASES, *(a_case(f"more-{n}", holdout=True) for n in range(30))]
+    ending = Lab(agent, "Short.", budget=60).improve(cases)
+    assert (ending.confirmed, ending.cut_short) == (False, True)
+    assert "It saves" in ending.confirmation.finding.reason

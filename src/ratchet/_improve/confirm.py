@@ -13,6 +13,7 @@ from ratchet._gate import rules
 from ratchet._gate.decide import SMALLEST_LOOK, retest
 from ratchet._gate.rules import Finding, Look
 from ratchet._improve.lab import Lab
+from ratchet._improve.search import Version
 from ratchet._improve.split import Split
 from ratchet._results.records import Case
 from ratchet._runner.budget import BudgetSpentError
@@ -22,6 +23,7 @@ from ratchet._terminal import listing
 _EARLY = Look(share=0.15, doubt=0.3)
 _MOST_PASSES = 8
 """Over the held-out cases."""
+_UNCLEARED = Finding("inconclusive", "It saves, but the budget did not clear every held-out case.")
 
 
 @dataclass(slots=True)
@@ -49,10 +51,12 @@ def schedule(cases: int, affordable: int) -> dict[int, Look]:
     return early | {last: Look(1 - _EARLY.share * len(early), _EARLY.doubt)}
 
 
-def confirm(lab: Lab, start: str, finalist: str, cases: Split) -> Confirmation:
-    trial = _Trial(lab, start, finalist, cases.holdout)
+def confirm(lab: Lab, start: str, finalist: Version, cases: Split) -> Confirmation:
+    trial = _Trial(lab, start, finalist.text, cases.holdout)
+    critical = [case for case in (*cases.train, *cases.holdout) if case.critical]
+    critical += [case for case, run in finalist.runs.items() if run.critical_failures]
     try:
-        trial.check([case for case in cases.train if case.critical])
+        trial.check(critical)
         finding = trial.look()
         if finding.outcome == "pass":
             return trial.clear(finding)
@@ -81,15 +85,17 @@ class _Trial:
             batch = list(islice(turns, max(1, pairs - len(self.evidence.pairs))))
             for case, pair in zip(batch, self._draw(batch), strict=True):
                 self.evidence.add(case, pair)
-            finding = rules.harm(self.evidence, rules.Rule(), look) or rules.gain(
-                self.evidence, look
-            )
+            harm = rules.harm(self.evidence, rules.Rule(), look)
+            finding = harm or rules.gain(self.evidence, look)
             if finding.outcome != "inconclusive":
                 break
         return finding
 
     def clear(self, gain: Finding) -> Confirmation:
         """A gain overall does not excuse a broken case, so those that did worse run again."""
+        saving = gain.gain != "accuracy"
+        if saving and len(self.evidence.tallies) < len(self._cases):
+            return Confirmation(_UNCLEARED, self.evidence)
         fresh = Evidence()
         try:
             broken, _ = retest(self.evidence, self._draw, fresh)
@@ -99,9 +105,9 @@ class _Trial:
                 for case, tally in self.evidence.tallies.items()
                 if rules.looks_broken(tally) and rules.looks_broken(fresh.tallies.get(case, tally))
             ]
-            if suspects and gain.gain != "accuracy":
-                gain = Finding("inconclusive", "It saves, but some cases may be broken.")
-            return Confirmation(gain, self.evidence, suspects)
+            return Confirmation(
+                _UNCLEARED if saving and suspects else gain, self.evidence, suspects
+            )
         if broken:
             names = listing([self._cases[case].name for case in broken])
             gain = Finding("blocked", f"It breaks held-out cases: {names}.")

@@ -46,7 +46,7 @@ def improve(lab: Lab, reviser: Reviser, start: str, cases: Split) -> Ending:
     if finalist.text == start:
         return Ending(finalist, stopped, search.lost(), None, short)
     lab.say(f"Testing the finalist on {len(cases.holdout):,} held-out cases.")
-    found = confirm(lab, start, finalist.text, cases)
+    found = confirm(lab, start, finalist, cases)
     short = short or found.invalid or lab.runs_left() < 2
     return Ending(
         finalist, stopped, search.lost(), found, short and found.finding.outcome != "pass"

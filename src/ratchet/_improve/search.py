@@ -102,9 +102,8 @@ class Search:
     def cut_cost(self) -> None:
         idle = 0
         while idle < COST_PATIENCE and any(r.usage or r.seconds for r in self.best.runs.values()):
-            self._run(
-                self.best, self._waiting(self.best)[: max(0, COST_CASES - len(self.best.runs))]
-            )
+            lacking = max(0, COST_CASES - len(self.best.runs))
+            self._run(self.best, self._waiting(self.best)[:lacking])
             cases = self.best.cases("passed")[:COST_CASES]
             if not cases or self._runs_left() < len(cases):
                 return
@@ -115,7 +114,7 @@ class Search:
                 self.best, idle = child, 0
 
     def lost(self) -> list[Case]:
-        """The cases that once passed, and have failed their last two runs or more."""
+        """The cases that once passed, and fail on though the reviser was shown them."""
         once = {run.case for run in self._all_runs if run.status == "passed"}
         return [case for case in self.best.cases("failed") if case in once and self._showings[case]]
 
@@ -129,9 +128,10 @@ class Search:
         fixed = sum(bool(self._latest[c]) and c not in passing for c in child.cases("passed"))
         # Every failure in hand was run again, but only a sample of the passes.
         weight = len(passing) / max(1, len(retried))
-        keep = fixed - broke * weight > -CLEARLY * math.sqrt(fixed + broke * weight**2) and fixed
+        plainly_worse = broke * weight - fixed >= CLEARLY * math.sqrt(fixed + broke * weight**2)
         before = [run for run in self._latest.values() if run]
-        return self._settle(child, measure(before, list(child.runs.values())), bool(keep))
+        effect = measure(before, list(child.runs.values()))
+        return self._settle(child, effect, keep=fixed > 0 and not plainly_worse)
 
     def _saves(self, child: Version, cases: Sequence[Case]) -> bool:
         self._run(child, cases)
@@ -143,9 +143,8 @@ class Search:
         return self._settle(child, effect, cheaper and not effect.worse)
 
     def _settle(self, child: Version, effect: Effect, keep: bool) -> bool:
-        self._lab.record(
-            replace(child.steps[-1], status="kept" if keep else "dropped", effect=effect)
-        )
+        draft = replace(child.steps[-1], effect=effect)
+        self._lab.record(replace(draft, status="kept" if keep else "dropped"))
         return keep
 
     def _ask(self, version: Version, goal: Goal, cases: Iterable[Case]) -> Draft:
@@ -154,9 +153,8 @@ class Search:
         others = [run for run in self._all_runs if version.runs.get(run.case) is not run]
         runs = [version.runs[case] for case in cases]
         evidence = gather(runs, others, lab.earlier(), reviser.evidence_tokens)
-        for draft in drafts(
-            reviser.model, version.text, goal, evidence, reviser.guards, self._all_runs
-        ):
+        tries = drafts(reviser.model, version.text, goal, evidence, reviser.guards, self._all_runs)
+        for draft in tries:
             if not draft.after:
                 lab.record(draft)
         return draft
