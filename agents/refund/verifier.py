@@ -56,17 +56,18 @@ class PolicyVerifier:
             others = [order for order in orders if order not in alike]
             if not others:
                 yield _source(percent, "always", "True")
-                continue
-            for field in _FIELDS:
+            for field in _FIELDS if others else ():
                 inside, outside = ([order[field] for order in group] for group in (alike, others))
-                if min(inside) > (edge := max(outside)):
-                    yield _source(
-                        percent, f"if {field} is over {edge}", f'order["{field}"] > {edge}'
-                    )
-                if max(inside) < (edge := min(outside)):
-                    yield _source(
-                        percent, f"if {field} is under {edge}", f'order["{field}"] < {edge}'
-                    )
+                if min(inside) > max(outside):
+                    yield _source(percent, *_threshold(field, ">", max(outside)))
+                if max(inside) < min(outside):
+                    yield _source(percent, *_threshold(field, "<", min(outside)))
+
+
+def _threshold(field: str, sign: str, edge: int) -> tuple[str, str]:
+    """In words and in code."""
+    words = f"if {field.replace('_', ' ')} is {'over' if sign == '>' else 'under'} {edge}"
+    return words, f'order["{field}"] {sign} {edge}'
 
 
 def _percent(order: Order) -> int:
@@ -76,7 +77,7 @@ def _percent(order: Order) -> int:
 def _source(percent: int, words: str, test: str) -> str:
     return (
         f"def refund_{percent}_percent(order):\n"
-        f'    """Refund {percent}% of the price {words.replace("_", " ")}."""\n'
+        f'    """Refund {percent}% of the price {words}."""\n'
         f"    if {test}:\n"
         f'        return order["paid_cents"] * {percent} // 100'
     )

@@ -34,6 +34,7 @@ class Setup(TypedDict):
 class Move(TypedDict):
     board: str
     """Before the move."""
+    mark: str
     cell: int | None
     legal: bool
 
@@ -52,7 +53,7 @@ def run(episode: Episode, setup: Setup) -> Outcome:
         tried = ", ".join(str(move["cell"]) for move in moves)
         return Outcome(f"O tried {tried}", {"moves": moves, "by_rule": by_rule})
     result, moves = play(choose, setup["seed"])
-    line = " ".join(f"{to_move(m['board'])}{m['cell']}{'' if m['legal'] else '?'}" for m in moves)
+    line = " ".join(f"{m['mark']}{m['cell']}{'' if m['legal'] else '?'}" for m in moves)
     return Outcome(f"{result}: {line}", {"result": result, "moves": moves, "by_rule": by_rule})
 
 
@@ -63,7 +64,9 @@ def play(choose: Chooser, seed: int) -> tuple[Result, list[Move]]:
         if to_move(board) == LEARNER:
             moves += _learner_turn(choose, board)
         else:
-            moves.append(Move(board=board, cell=opponent.move(board, seed), legal=True))
+            moves.append(
+                Move(board=board, mark=OPPONENT, cell=opponent.move(board, seed), legal=True)
+            )
         cell = moves[-1]["cell"]
         if cell is None or not moves[-1]["legal"]:
             return "forfeit", moves
@@ -76,5 +79,5 @@ def _learner_turn(choose: Chooser, board: str) -> list[Move]:
     moves: list[Move] = []
     while len(moves) < TRIES and not (moves and moves[-1]["legal"]):
         cell = choose(board, moves[-1]["cell"] if moves else None)
-        moves.append(Move(board=board, cell=cell, legal=cell in free_cells(board)))
+        moves.append(Move(board=board, mark=LEARNER, cell=cell, legal=cell in free_cells(board)))
     return moves

@@ -53,7 +53,7 @@ def learn(
     version: str,
     model: Model | None = None,
     *,
-    memory: Memory = "rules",
+    memory: Memory | None = None,
     seed: int = 0,
     given: Sequence[str] = (),
     progress: Callable[[Event], None] = lambda _: None,
@@ -64,6 +64,7 @@ def learn(
     """
     if (player := model or course.standin) is None:
         raise InputError("This agent has no stand-in. Name a model with --model.")
+    memory = memory or default_memory(course)
     learner = _Learner(course, version, given, memory, Session(player, seed, progress))
     start = learner.version
     runs: list[list[Played]] = []
@@ -87,6 +88,10 @@ def learn(
     )
 
 
+def default_memory(course: Course) -> Memory:
+    return "rules" if course.verifier else "lessons"
+
+
 def _plateau(failures: Sequence[int]) -> bool:
     return len(failures) > PLATEAU and min(failures[-PLATEAU:]) >= max(failures[-PLATEAU - 1], 1)
 
@@ -108,7 +113,7 @@ class _Learner:
         self.notebook = Notebook(course, session, reflector, self._probe, lessons)
         try:
             self._inherited = read_section(section)
-            self._rulebook = course.verifier and Rulebook(course.verifier, self._inherited)
+            self._rulebook = Rulebook(course.verifier, self._inherited) if course.verifier else None
         except RuleError as error:
             raise InputError(f"{error} Mend the version, or start from another.") from None
         self._promoter = None

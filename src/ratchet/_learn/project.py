@@ -15,7 +15,7 @@ from ratchet._errors import InputError, ModelError, RatchetError
 from ratchet._files import create, read_text
 from ratchet._learn.course import Course
 from ratchet._learn.journal import Journal
-from ratchet._learn.loop import Learned, Memory, learn
+from ratchet._learn.loop import Learned, Memory, default_memory, learn
 from ratchet._learn.report import FORMAT, Report, Setup, report, transcript
 from ratchet._learn.session import Event
 from ratchet._models.connect import connect, settings_from_environment
@@ -40,11 +40,11 @@ def run(
     given: Sequence[str],
     out: Path | None,
     progress: Callable[[Event], None],
-) -> Report:
+) -> tuple[Report, Learned]:
     """Learn in the current folder, or carry on where the same command stopped."""
     course = _course(agent)
     course = replace(course, runs=runs or course.runs)
-    memory = memory or ("rules" if course.verifier else "lessons")
+    memory = memory or default_memory(course)
     parent = _parent(agent, start)
     saved = read_text(parent)
     text = saved.replace("\r\n", "\n")
@@ -77,7 +77,7 @@ def run(
             newline = "\r\n" if "\r\n" in saved else "\n"
             written = _write(learned.version.replace("\n", newline), parent, out)
             summary = replace(summary, version=Path(os.path.relpath(written)).as_posix())
-        return _save(folder, summary, learned, text)
+        return _save(folder, summary, learned, text), learned
 
 
 def _course(agent: str) -> Course:

@@ -41,6 +41,9 @@ class Promoter:
         # Lessons get their chance first: until one is stable, or a kind of mistake comes back.
         if self._asked or any(times > 1 for times in self._made.values()):
             self._search()
+        self._retire()
+
+    def _retire(self) -> None:
         for lesson in list(self._notebook.lessons):
             tasks = [*(failure.task for failure in lesson.failures), *lesson.proofs]
             if tasks and all(map(self._rulebook.decides, tasks)):

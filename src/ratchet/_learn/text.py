@@ -7,7 +7,7 @@ from ratchet._learn.session import Event
 from ratchet._models.standin import NOTICE, STANDIN
 from ratchet._terminal import clip, dollars, shown, table
 
-_AUTHORS = {
+AUTHORS = {
     "model": "written by the model",
     "search": "found by the search",
     "parent": "from the parent",
@@ -69,7 +69,7 @@ def _rules(report: Report) -> Iterator[str]:
         return
     yield "Rules, in order"
     for rule in report.rules:
-        yield f"- {rule.name} ({_AUTHORS[rule.author]}): {rule.summary}"
+        yield f"- {rule.name} ({AUTHORS[rule.author]}): {rule.summary}"
     if report.rules_alone and report.proof:
         odds = ", ".join(f"{name} {chance:.4g}" for name, chance in report.rules_alone.items())
         yield f"The rules alone: {odds}."

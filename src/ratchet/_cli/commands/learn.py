@@ -49,7 +49,7 @@ def learn(
     """Let an agent learn from its failures, and write what it learned as a version."""
     from ratchet._learn import project, text
 
-    report = project.run(
+    report, _ = project.run(
         agent,
         memory=memory,
         seed=seed,
