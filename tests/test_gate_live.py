@@ -45,7 +45,8 @@ def until(condition):
 
 def test_a_spent_budget_prints_the_command_that_carries_on(project, log):
     lay_out(project, 20, old="breaks:c0", new="breaks:c3")
-    stopped = gate(project, *VERSIONS, "--max-runs", "30")
+    project.write("verdict.md", "An earlier verdict.")
+    stopped = gate(project, *VERSIONS, "--max-runs", "30", "--markdown", "verdict.md")
     assert (stopped["verdict"], len(calls(log))) == ("inconclusive", 30)
     assert sum(text.startswith("old") for text, *_ in calls(log)) == 15
 
@@ -137,6 +138,14 @@ def test_a_new_version_meets_the_newest_at_the_ref(project):
     lay_out(project, 3, r11="breaks:c0")
     verdict = gate(project, "--base-ref", "HEAD")
     assert (verdict["verdict"], verdict["base"]["label"]) == ("blocked", "prompts/r10.md@HEAD")
+
+
+def test_a_config_that_git_ignores_is_never_taken_as_unchanged(project):
+    lay_out(project, one="")
+    project.write(".gitignore", "*.yaml")
+    commit(project)
+    done = project.ratchet("gate", "--base-ref", "HEAD")
+    assert (done.returncode, "is not in HEAD" in done.stderr) == (2, True)
 
 
 def test_prose_matters_only_where_the_code_names_it(project):

@@ -1,4 +1,5 @@
 import json
+import socket
 
 import pytest
 
@@ -81,6 +82,36 @@ def test_a_refusal_stops_at_once_and_only_the_rest_is_paid_for_later(
         runs = runner.run([job for column in runner.columns for job in every(runner, column)])
     assert [run.status for run in runs] == ["passed"] * 20
     assert len(calls(tmp_path / "calls")) == 14 + 10 + 7
+
+
+TRACING_PROVIDER = """
+module.exports = class {
+  id() { return "traced"; }
+  async callApi(output, { traceparent, vars }) {
+    const attributes = [{ key: "tool.name", value: { stringValue: "look" } }];
+    const span = { traceId: traceparent.split("-")[1], spanId: "1".repeat(16), name: "look" };
+    const spans = [{ ...span, attributes, startTimeUnixNano: "1", endTimeUnixNano: "2" }];
+    await fetch(`http://127.0.0.1:${vars.port}/v1/traces`, {
+      method: "POST",
+      headers: { "content-type": "application/json" },
+      body: JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans }] }] }),
+    });
+    return { output };
+  }
+};
+"""
+
+
+def test_assertions_see_traces(project):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    tracing = {"enabled": True, "otlp": {"http": {"enabled": True, "port": port}}}
+    test = {"vars": {"port": port}, "assert": [{"type": "trajectory:tool-used", "value": "look"}]}
+    config = lay_out(project, [test], {"tracing": tracing}, one="")
+    project.write("agent.js", TRACING_PROVIDER)
+    with open_runner(config, "test") as runner:
+        [run] = runner.run(every(runner, runner.columns[0]))
+    assert (run.status, run.error) == ("passed", None)
 
 
 @pytest.mark.parametrize(

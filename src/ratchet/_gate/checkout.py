@@ -32,6 +32,9 @@ class Repository:
             )
         return cls(Path(root), commit)
 
+    def holds(self, path: Path) -> bool:
+        return bool(_git(self.root, "--literal-pathspecs", "ls-tree", self.commit, "--", str(path)))
+
     def changes(self, ignored: Sequence[str]) -> list[Path]:
         """The files that differ from the commit, less those that no run can depend on."""
         names = [

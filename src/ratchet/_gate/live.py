@@ -103,7 +103,8 @@ class _Rounds:
 
     def draw(self, ids: Sequence[str]) -> list[Pair | None]:
         self._count += 1
-        what = listing(ids, 2) if len(set(ids)) == 1 else plural(len(set(ids)), "case")
+        cases = len(set(ids))
+        what = self.paired[ids[0]][1].name if cases == 1 else plural(cases, "case")
         print(inert(f"Round {self._count}: {what}, {2 * len(ids):,} runs"), file=sys.stderr)
         columns = self._contest.base, self._contest.candidate
         # The versions take turns to go first, so that neither gains from a warm cache.

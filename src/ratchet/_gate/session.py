@@ -31,6 +31,7 @@ class Order:
     cases: Sequence[str]
     workers: int | None
     fresh: bool
+    outputs: Sequence[Path]
     command: Sequence[str]
     """Names the config and the versions, to reproduce a case with."""
     again: Sequence[str]
@@ -48,6 +49,7 @@ class Order:
             model=self.policy.model,
             workers=self.workers,
             fresh=self.fresh,
+            outputs=self.outputs,
             on_run=Progress(),
         )
 
@@ -74,13 +76,14 @@ def gate_ref(order: Order, ref: str, candidate: str | None, ignored: Sequence[st
     if not config.is_file():
         raise InputError(f"There is no config at {order.config}. Name one with -c.")
     repository = Repository.at(config.parent, ref)
-    if not (changed := repository.changes(ignored)):
+    if not repository.holds(config):
+        raise InputError(f"{config.name} is not in {ref}. Commit it there, or use --base LABEL.")
+    outputs = [path.resolve() for path in order.outputs]
+    if not (changed := [path for path in repository.changes(ignored) if path not in outputs]):
         return _unchanged(ref)
     mark = f"@{ref}"
     with repository.copy() as tree, order.open(repository.commit, candidate or "") as runner:
         old_config = tree / config.relative_to(repository.root)
-        if not old_config.is_file():
-            raise InputError(f"{config.name} is not in {ref}, so there is nothing to compare with.")
         now = runner.suite
         then = runner.add_suite(old_config, mark, {"PYTHONPATH": repository.import_path(tree)})
         prompts = {*now.origin.paths()}

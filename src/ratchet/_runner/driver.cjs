@@ -28,7 +28,11 @@ function attach(socket) {
     const { evaluate } = prototype;
     prototype.evaluate = async function () {
       this.options.maxEvalTimeMs = 0; // It is meant for one round, and this process serves many.
-      await evaluate.call(this);
+      // Assertions read traces from the database, where each must belong to a recorded eval.
+      const { id, evaluation } = this.store;
+      const traced = this.testSuite.tracing?.enabled || process.env.PROMPTFOO_TRACING_ENABLED;
+      const record = traced && (await evaluation.constructor.create({}, [], { id }));
+      await evaluate.call(this).finally(() => record && record.delete());
       process.exit(0); // Before promptfoo writes or shares any output.
     };
     prototype.processComparisonAssertions = async () => true;

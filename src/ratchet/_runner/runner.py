@@ -49,14 +49,18 @@ def open_runner(
     model: str | None = None,
     workers: int | None = None,
     fresh: bool = False,
+    outputs: Sequence[Path] = (),
     on_run: Callable[[Spent], None] = lambda _: None,
 ) -> Iterator["Runner"]:
-    """Open a config. Commands with one `name`, such as "gate r1 r2", resume each other's runs."""
+    """Open a config. Commands with one `name`, such as "gate r1 r2", resume each other's runs.
+
+    `outputs` are files that the command writes, whose changes do not outdate its runs.
+    """
     variables = {"RATCHET_MODEL": model} if model else {}
     with ExitStack() as cleanup:
         runner = Runner(cleanup, budget, variables, workers, on_run)
         runner.suite = runner.add_suite(config)
-        sources = snapshot(runner.suite.origin, variables)
+        sources = snapshot(runner.suite.origin, variables, outputs)
         runner.journal = Journal(runner.suite.folder, f"{name} {config.name}", sources, fresh)
         cleanup.callback(runner.journal.close)
         yield runner

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ratchet._files import MEGABYTE
@@ -16,7 +16,7 @@ _NEVER_READ = re.compile(
     r"|(^|/)(README|CHANGELOG|CONTRIBUTING|LICEN[CS]E)[^/]*$"
 )
 _SETTING = re.compile(r"RATCHET_(?!REVISER|CACHE|TIMEOUT|RETRIES)|.*(MODEL|BASE_URL|_HOST$)")
-_LARGEST_HASHED = 20 * MEGABYTE
+_LARGEST_HASHED = MEGABYTE
 
 
 def may_be_read(name: str) -> bool:
@@ -28,10 +28,12 @@ def is_code(name: str) -> bool:
     return bool(_CODE.search(name))
 
 
-def snapshot(origin: Origin, variables: Mapping[str, str]) -> dict[str, str]:
+def snapshot(
+    origin: Origin, variables: Mapping[str, str], outputs: Sequence[Path] = ()
+) -> dict[str, str]:
     """A digest of each file but the prompts, and of each variable that chooses a model."""
     folder = Path(origin.folder)
-    prompts = {path for path in origin.paths() if not is_code(path.name)}
+    skipped = {path.resolve() for path in (*origin.paths(), *outputs) if not is_code(path.name)}
     found = {
         f"${name}": hashlib.sha256(value.encode(errors="replace")).hexdigest()[:20]
         for name, value in {**os.environ, **variables}.items()
@@ -41,7 +43,7 @@ def snapshot(origin: Origin, variables: Mapping[str, str]) -> dict[str, str]:
         path = folder / name
         if (
             may_be_read(name)
-            and path not in prompts
+            and path.resolve() not in skipped
             and path.is_file()
             and os.access(path, os.R_OK)
         ):

@@ -90,7 +90,8 @@ def gate(
 
         again = ["ratchet", *(word for word in sys.argv[1:] if word != "--fresh")]
         budget = Budget(max_runs, max_cost)
-        order = Order(config, policy, budget, case or (), jobs, fresh, command, again)
+        outputs = [markdown] if markdown else []
+        order = Order(config, policy, budget, case or (), jobs, fresh, outputs, command, again)
         if base_ref:
             verdict = gate_ref(order, base_ref, candidate, ignore or ())
         else:

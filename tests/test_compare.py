@@ -1,0 +1,116 @@
+import json
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from ratchet._agent.steps import ModelStep, ToolStep, Transcript
+from ratchet._compare import text
+from ratchet._compare.comparison import compare
+from ratchet._errors import InputError
+from ratchet._models.interface import Usage
+from ratchet._results.read import read_results
+from support.coin import alike, saved
+
+OLDER = sorted(Path(__file__).with_name("results").glob("promptfoo-*.json"))
+
+
+@pytest.fixture
+def file(tmp_path):
+    return tmp_path / "r.json"
+
+
+def edited(path, change, name="edited.json"):
+    content = json.loads(path.read_text())
+    for row in content["results"]["results"]:
+        change(row)
+    path.with_name(name).write_text(json.dumps(content))
+    return path.with_name(name)
+
+
+def test_cases_are_sorted_by_what_happened_to_them(file):
+    old = {"fixed": "FF", "broke": "PP", "flaky": "PP", "hard": "FF", "easy": "PP"}
+    new = {"fixed": "PP", "broke": "FF", "flaky": "PF", "hard": "FF", "easy": "PP"}
+    report = compare(read_results([saved(file, old=old, new=new, cost={"old": 1, "new": 3})]))
+    base, version = report.versions
+    assert (version.difference.fixed, version.difference.broke) == (["fixed"], ["broke"])
+    assert (version.flaky, version.always_fail) == (["flaky"], ["broke", "hard"])
+    assert (version.pass_rate.estimate, version.repeats, version.pass_all_repeats) == (0.5, 2, 0.4)
+    assert version.difference.pass_rate.estimate == pytest.approx(-0.1)
+    assert (version.difference.cost.estimate, base.difference) == (2, None)
+    assert "within noise" in text.render(report)
+
+
+def test_a_real_difference_is_not_called_noise_and_the_base_can_be_named(file):
+    results = read_results([saved(file, old=alike("F", 20), new=alike("P", 20))])
+    report = compare(results, base="new")
+    assert report.versions[0].difference.pass_rate.estimate == -1
+    assert "noise" not in text.render(report)
+
+
+def test_errors_never_make_a_perfect_score(file):
+    saved(file, old=alike("P", c8="F", c9="F"), new=alike("E") | alike("P", 5))
+    page = text.render(compare(read_results([file])))
+    assert "new passes 50%" in page
+    assert "100%" not in page
+    assert "Invalid in new (c5, c6, c7, c8, c9): down" in page
+
+
+def test_files_merge_and_a_run_counts_once(file):
+    saved(file, old=alike("P", 3))
+    other = saved(file.with_name("2.json"), old={"c0": "F", "c7": "P"})
+
+    def replay(row):
+        row["id"] += "again"
+        row["response"]["cached"] = True
+
+    [version] = compare(read_results([edited(file, replay), file, other, file])).versions
+    assert (version.totals.passed, version.totals.failed) == (4, 1)
+
+
+def test_the_measures_by_scenario_with_cost_as_a_range(file, project):
+    usage = Usage(input=10, cache_read=90, output=5)
+    model = ModelStep(start=0, text="", stop="done", usage=usage, cost=1, cost_margin=0.25)
+    tool = ToolStep(start=1, seconds=2, name="look", role="read", arguments={})
+    output = Transcript("", "m", {}, [model, tool, replace(tool, role="write")]).to_json()
+    scenarios = {f"c{n}": {"scenario": name} for n, name in enumerate(["refund", "refund", "swap"])}
+    saved(file, old=alike("P", 3, c0="F"), metadata=scenarios)
+    file = edited(file, lambda row: row["response"].update(output=output))
+
+    page = project.ratchet("compare", str(file), "--by", "scenario").stdout
+    rows = [" ".join(line.split()) for line in page.splitlines()]
+    assert rows[-4].endswith("Steps Tools Read Write Tokens Cached Time Cost")
+    assert rows[-3] == "refund old 1 1 0 2 4 2 2 210 180 6.00 s $2.00-$2.50"
+    with pytest.raises(InputError, match="The cases have: id, scenario"):
+        compare(read_results([file]), by="scenery")
+
+
+def test_one_provider_listed_twice_is_two_columns(file):
+    content = json.loads(saved(file, old=alike("P"), new=alike("F")).read_text())
+    content["results"]["prompts"][1] = content["results"]["prompts"][0]
+    file.write_text(json.dumps(content))
+    found = [(v.label, v.totals.passed) for v in compare(read_results([file])).versions]
+    assert found == [("coin", 10), ("coin (2)", 0)]
+
+
+@pytest.mark.parametrize("path", OLDER, ids=lambda path: path.stem)
+def test_counts_are_promptfoos_own_with_throwing_assertions_invalid(path):
+    """Each column has two assertions that throw, and the first provider has two errors."""
+    columns = json.loads(path.read_text())["results"]["prompts"]
+    results = read_results([path])
+    for column, runs in zip(columns, results.runs.values(), strict=True):
+        own = column["metrics"]
+        assert Counter(run.status for run in runs) == {
+            "passed": own["testPassCount"],
+            "failed": own["testFailCount"] - 2,
+            "invalid": own["testErrorCount"] + 2,
+        }
+    labels = [version.label for version in compare(results).versions]
+    assert labels == ["same@mine", "other@mine", "same@second", "other@second"]
+
+
+def test_cases_keep_their_ids_from_one_promptfoo_to_the_next():
+    assert len(OLDER) > 1
+    ids = [{r.case.id for runs in read_results([p]).runs.values() for r in runs} for p in OLDER]
+    assert all(found == ids[0] for found in ids)
