@@ -140,6 +140,14 @@ def test_a_new_version_meets_the_newest_at_the_ref(project):
     assert (verdict["verdict"], verdict["base"]["label"]) == ("blocked", "prompts/r10.md@HEAD")
 
 
+def test_a_draft_does_not_take_the_place_of_the_prompt_in_use(project):
+    lay_out(project, 3, **{"support": "", "support.r1": "breaks:c2"})
+    commit(project)
+    project.write("agent.js", PROVIDER.replace('IN_CODE = ""', 'IN_CODE = "c2"'))
+    verdict = gate(project, "--base-ref", "HEAD")
+    assert (verdict["verdict"], verdict["candidate"]["label"]) == ("blocked", "prompts/support.md")
+
+
 def test_a_config_that_git_ignores_is_never_taken_as_unchanged(project):
     lay_out(project, one="")
     project.write(".gitignore", "*.yaml")

@@ -53,6 +53,7 @@ def test_a_confirmed_fall_blocks_despite_an_error(gate):
         (alike("P", c1="N"), alike("P", c1="N"), "without checks: c1"),
         (alike("P"), alike("P", 9), "Only one version ran c9"),
         (alike("PP"), alike("PP", c9="P"), "did not repeat the cases alike"),
+        (alike("F"), alike("F"), "passed no run"),
         ({}, {}, "no runs"),
     ],
 )

@@ -35,7 +35,7 @@ def _version(version: Version) -> Iterator[str]:
     if rate := version.pass_rate:
         k = version.repeats
         reliability = f", pass^{k} {version.pass_all_repeats:.0%}" if k > 1 else ""
-        yield f"{version.label} passes {_percent(rate)}{reliability}"
+        yield f"{version.label} passes {percent(rate)}{reliability}"
     difference = version.difference
     if difference:
         yield from _difference(difference)
@@ -52,7 +52,7 @@ def _version(version: Version) -> Iterator[str]:
         yield f"Invalid in {version.label} ({listing(cases)}): {cause}"
 
 
-def _percent(rate: Interval) -> str:
+def percent(rate: Interval) -> str:
     """Rounding never makes 100% of less."""
     estimate = rate.estimate if rate.estimate == 1 else min(rate.estimate, 0.99)
     high = rate.high if rate.estimate == 1 else min(rate.high, 0.99)
@@ -63,19 +63,22 @@ def _difference(difference: Difference) -> Iterator[str]:
     noise = ", within noise" if difference.within_noise else ""
     cases = plural(difference.cases, "case")
     yield f"  Against {difference.base} on {cases}: {points(difference.pass_rate)}{noise}"
+    if changes := amounts(difference):
+        yield f"  Per run: {'; '.join(changes)}"
+
+
+def amounts(difference: Difference) -> list[str]:
     forms: list[tuple[Interval | None, Callable[[float], str], str]] = [
         (difference.tokens, "{:+,.0f}".format, " tokens"),
         (difference.seconds, "{:+,.3f}".format, " s"),
         (difference.cost, lambda cost: f"{'-' if cost < 0 else '+'}{dollars(abs(cost))}", ""),
     ]
-    amounts = [
+    return [
         f"{form(change.estimate)}{unit} ({form(change.low)} to {form(change.high)})"
         + (", within noise" if change.within_noise else "")
         for change, form, unit in forms
         if change and (change.low or change.high)
     ]
-    if amounts:
-        yield f"  Per run: {'; '.join(amounts)}"
 
 
 def _split(group: Group) -> bool:

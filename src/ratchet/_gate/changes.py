@@ -10,7 +10,7 @@ from ratchet._runner.suite import Suite
 from ratchet._terminal import listing
 from ratchet._versions import age
 
-_NUMBERED = re.compile(r"(?:(.+)\.)?r\d+")
+_VERSION = re.compile(r"(.+\.)?r\d+|baseline")
 
 
 def counterparts(then: Suite, now: Suite, mark: str) -> dict[Column, Column]:
@@ -101,17 +101,12 @@ def _related(then: Iterable[Case], now: Iterable[Case]) -> bool:
 
 
 def _succeeds(later: Column, column: Column, mark: str = "") -> bool:
-    return (
-        bool(_NUMBERED.fullmatch(_stem(later, mark)))
-        and _family(later, mark) == _family(column, mark)
-        and _age(later, mark) > _age(column, mark)
+    """`r2` succeeds `r1` and `baseline`. Nothing succeeds `support`, which production may read."""
+    family = _VERSION.fullmatch(_stem(column, mark))
+    other = _VERSION.fullmatch(_stem(later, mark))
+    return bool(family and other and family[1] == other[1]) and _age(later, mark) > _age(
+        column, mark
     )
-
-
-def _family(column: Column, mark: str) -> str:
-    """`support` for `support.r2`, and nothing for `r2` or `baseline`."""
-    numbered = _NUMBERED.fullmatch(stem := _stem(column, mark))
-    return (numbered[1] or "") if numbered else "" if stem == "baseline" else stem
 
 
 def _stem(column: Column, mark: str) -> str:

@@ -30,6 +30,9 @@ SMALLEST_LOOK = 20
 MOST_REPEATS = 5
 
 _INVALID = Finding("inconclusive", "Some runs were invalid.")
+_NO_PASSES = Finding(
+    "inconclusive", "The candidate passed no run, and the base next to none. Check the agent."
+)
 _NO_CASES = Finding("inconclusive", "There is no case that both versions ran.")
 
 
@@ -167,6 +170,8 @@ def _breakage(broken: Sequence[str]) -> Finding | None:
 def _decision(
     finding: Finding, evidence: Evidence, broken: Sequence[str] = (), suspects: Sequence[str] = ()
 ) -> Decision:
+    if finding.outcome == "pass" and not any(t.candidate_passes for t in evidence.tallies.values()):
+        finding = _NO_PASSES
     changes = [after.passed - before.passed for before, after in evidence.pairs]
     change = rate_change(changes) if changes else None
     return Decision(

@@ -14,10 +14,10 @@ _MOST_CAUSES = 5
 def render(verdict: Verdict) -> str:
     lines = [f"{verdict.verdict.upper()}: {verdict.reason}"]
     for case in verdict.cases[:_MOST_CASES]:
-        lines += ["", f"{case.name} {_record(case)}."]
+        lines += ["", f"{case.name} {record(case)}."]
         lines += [f"  {check}" for check in _checks(case)]
         lines.append(f"  Reproduce: {case.reproduce}")
-    if details := list(_details(verdict, str)):
+    if details := list(explain(verdict, str)):
         lines += ["", *details]
     if verdict.settle:
         lines += ["", f"To settle it: {verdict.settle}"]
@@ -28,17 +28,17 @@ def markdown(verdict: Verdict) -> str:
     """Whatever came from a user or a model is in a code span, where it can do nothing."""
     lines = [f"## Ratchet gate: {verdict.verdict}", "", _prose(verdict.reason)]
     for case in verdict.cases[:_MOST_CASES]:
-        lines += ["", f"### {_code(case.name)}", "", f"This case {_record(case)}.", ""]
+        lines += ["", f"### {_code(case.name)}", "", f"This case {record(case)}.", ""]
         lines += [f"- {_code(check)}" for check in _checks(case)]
         lines.append(f"- Reproduce: {_code(case.reproduce)}")
-    if details := list(_details(verdict, _code)):
+    if details := list(explain(verdict, _code)):
         lines += ["", "### Evidence", "", *(f"- {detail}" for detail in details)]
     if verdict.settle:
         lines += ["", f"To settle it: {_code(verdict.settle)}"]
     return "\n".join(lines) + "\n"
 
 
-def _record(case: FailingCase) -> str:
+def record(case: FailingCase) -> str:
     base = f", and the base {case.base[0]} of {case.base[1]}" if case.base[1] else ""
     verb = "is " if case.finding == "broken" else ""
     return f"{verb}{case.finding}. It passed {case.candidate[0]} of {case.candidate[1]}{base}"
@@ -50,7 +50,7 @@ def _checks(case: FailingCase) -> list[str]:
     ]
 
 
-def _details(verdict: Verdict, quoted: Callable[[str], str]) -> Iterator[str]:
+def explain(verdict: Verdict, quoted: Callable[[str], str]) -> Iterator[str]:
     if (unlisted := len(verdict.cases) - _MOST_CASES) > 0:
         yield f"--json lists {plural(unlisted, 'more case')}."
     for name, side in (("Base", verdict.base), ("Candidate", verdict.candidate)):
