@@ -100,8 +100,8 @@ def compare_gates(name: str, base: Rates, candidate: Rates, gates: int) -> None:
     chance = Random(name)
     ours = [adaptive(base, candidate, chance, Rule()) for _ in range(gates)]
     fall = fmean(base) - fmean(candidate)
-    passed = [r.decision.change for r in ours if r.decision.outcome == "pass"]
-    understated = sum(fall > max(0, -change.low) for change in passed if change)
+    passed = [r.decision.could_miss or 0 for r in ours if r.decision.outcome == "pass"]
+    understated = sum(fall > could_miss + 1e-9 for could_miss in passed)
     once = [(tried(base, 1, chance), tried(candidate, 1, chance)) for _ in range(gates)]
     repeated = (
         on_saved(tried(base, FIXED_REPEATS, chance), tried(candidate, FIXED_REPEATS, chance))

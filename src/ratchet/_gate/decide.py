@@ -50,6 +50,17 @@ class Decision:
     evidence: Evidence
 
     @property
+    def could_miss(self) -> float | None:
+        """The largest fall that these runs leave possible.
+
+        The gate stops when the runs look good, so a rise that may be luck earns no credit.
+        """
+        if self.change is None:
+            return None
+        estimate, low = self.change.estimate, self.change.low
+        return 0 if low > 0 else min(1, max(0, estimate) - low)
+
+    @property
     def harmed(self) -> bool:
         """Whether it is blocked by what was found, rather than for want of a gain."""
         return self.outcome == "blocked" and self.reason != rules.NO_GAIN.reason

@@ -62,6 +62,8 @@ def explain(verdict: Verdict, quoted: Callable[[str], str]) -> Iterator[str]:
         yield f"Per run: {', '.join(rises)}"
     if verdict.could_miss:
         yield f"These runs could have missed a fall of up to {verdict.could_miss * 100:.1f} points."
+    elif verdict.could_miss == 0:
+        yield "These runs rule out an overall fall."
     yield from map(quoted, verdict.notes)
     if verdict.saved:
         yield f"{plural(verdict.runs, 'run')}, saved in {quoted(verdict.saved)}"

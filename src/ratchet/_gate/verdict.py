@@ -150,7 +150,7 @@ def report(
         reason=finding.reason,
         cases=_failing(findings, match),
         settle=shlex.join(settle) if finding.outcome == "inconclusive" else None,
-        could_miss=max(0, -change.low) if change and finding.outcome == "pass" else None,
+        could_miss=decision.could_miss if decision and finding.outcome == "pass" else None,
         change=change,
         gain=finding.gain,
         rises={a.name: a.rise if a.rise < float("inf") else None for a in amounts if a},
