@@ -4,14 +4,12 @@ python benchmarks/evidence_size.py
 """
 
 import json
-import shutil
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from measure import BIN, ROOT, measure
+from measure import copy_suite, output_of
 from ratchet import ToolStep, Transcript
 from ratchet._results.read import read_results
 
@@ -19,13 +17,13 @@ VERSIONS = 10
 
 
 def evaluate(project: Path, seed: int) -> None:
-    command: list[str | Path] = [BIN / "promptfoo", "eval", "--filter-providers", "retail"]
-    measure([*command, "--no-table", "-o", "out.json"], project, {"RATCHET_SEED": str(seed)})
+    command = ["promptfoo", "eval", "--filter-providers", "retail", "--no-table", "-o", "out.json"]
+    output_of(command, project, {"RATCHET_SEED": str(seed)})
 
 
 def revise(project: Path, *arguments: str) -> Any:
-    command: list[str | Path] = [BIN / "ratchet", "revise", "out.json", "--reviser", "standin"]
-    return json.loads(subprocess.check_output([*command, "--json", *arguments], cwd=project))
+    command = ["ratchet", "revise", "out.json", "--reviser", "standin", "--json", *arguments]
+    return json.loads(output_of(command, project, {}))
 
 
 def content(transcript: Transcript) -> Iterator[object]:
@@ -35,11 +33,9 @@ def content(transcript: Transcript) -> Iterator[object]:
 
 
 def main(project: Path) -> None:
-    for folder in ("agents", "assertions", "providers", "scenarios"):
-        shutil.copytree(
-            ROOT / folder, project / folder, ignore=shutil.ignore_patterns("r[0-9]*.md")
-        )
-    shutil.copy(ROOT / "promptfooconfig.yaml", project)
+    copy_suite(project)
+    for version in project.glob("agents/retail/instructions/r*.md"):
+        version.unlink()
     for seed in range(VERSIONS - 1):
         evaluate(project, seed)
         # The stand-in soon has nothing to add, and then a new line starts from the baseline.

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from ratchet._errors import InputError
 from ratchet._models.interface import Model, Reply, Request, Usage
@@ -25,7 +25,7 @@ class LiveLab:
     def __init__(self, runner: Runner, column: Column, parent: Parent, model: Model) -> None:
         self.name = model.name
         self.replies: list[Reply] = []
-        self.drafts: list[Draft] = []
+        self.attempts: list[history.Attempt] = []
         self._runner = runner
         self._parent = parent
         self._model = model
@@ -46,12 +46,11 @@ class LiveLab:
         return max(0, limit - spent.runs)
 
     def record(self, draft: Draft) -> None:
-        self.drafts.append(draft)
-        self.put_on_record(f"attempt {len(self.drafts)}", draft)
+        self.attempts.append(self.put_on_record(f"attempt {len(self.attempts)}", draft))
         effect = draft.effect
         outcome = f" ({effect.better} better, {effect.worse} worse)" if effect else ""
         why = clip(" ".join(draft.rationale.split()), 100)
-        self.say(f"revision {len(self.drafts)} {draft.status}{outcome}. {why}")
+        self.say(f"revision {len(self.attempts)} {draft.status}{outcome}. {why}")
 
     def earlier(self) -> Sequence[earlier.Earlier]:
         return earlier.recorded(self._parent)
@@ -68,12 +67,15 @@ class LiveLab:
             raise InputError(f"{self.name} has no price to hold --max-cost to. Use --max-runs.")
         return reply
 
-    def put_on_record(self, name: str, draft: Draft) -> None:
-        def write() -> Row:
-            history.record(self._parent.project, draft.attempt(self._parent, self.name))
-            return {}
+    def put_on_record(self, name: str, draft: Draft) -> history.Attempt:
+        attempt = draft.attempt(self._parent, self.name)
 
-        self._once(f"{name} {history.fingerprint(ascii(draft.edits))}", write)
+        def write() -> Row:
+            history.record(self._parent.project, attempt)
+            return {"time": attempt.time}
+
+        saved = self._once(f"{name} {history.fingerprint(ascii(draft.edits))}", write)
+        return replace(attempt, time=saved["time"])
 
     def say(self, news: str) -> None:
         spent = self._runner.spent

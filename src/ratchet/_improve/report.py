@@ -9,6 +9,7 @@ from typing import Literal, Self
 from ratchet._gate import rules
 from ratchet._improve.confirm import Confirmation
 from ratchet._models.interface import Usage, total_cost, total_usage
+from ratchet._revise.history import Attempt
 from ratchet._statistics.intervals import Interval, mean_change, rate_change
 
 
@@ -32,6 +33,7 @@ class Change:
 
 @dataclass(frozen=True, slots=True)
 class HeldOut:
+    case_ids: Sequence[str]
     cases: int
     pairs: int
     pass_rate: Change
@@ -47,6 +49,7 @@ class HeldOut:
             return None
         gains = rate_change([after.passed - before.passed for before, after in pairs])
         return cls(
+            case_ids=list(evidence.tallies),
             cases=len(evidence.tallies),
             pairs=len(pairs),
             pass_rate=Change("accuracy", fmean(before.passed for before, _ in pairs), gains),
@@ -76,6 +79,7 @@ class Improvement:
     """Training cases that once passed, and failed their last runs."""
     revisions: dict[str, int]
     """By what became of them."""
+    attempts: Sequence[Attempt]
     runs: Bill
     invalid_runs: int
     resumed_runs: int

@@ -6,7 +6,7 @@ from ratchet._improve.report import Bill, Change, HeldOut, Improvement
 from ratchet._models.standin import NOTICE
 from ratchet._terminal import dollars, listing, shown
 
-_FORMS = {
+FORMS = {
     "accuracy": ("Pass rate", "{:.0%}", "{:+.1%}"),
     "cost": ("Dollars per task", "{:,.4f}", "{:+,.5f}"),
     "tokens": ("Tokens per task", "{:,.0f}", "{:+,.0f}"),
@@ -37,8 +37,8 @@ def _lines(report: Improvement) -> Iterator[str]:
         yield from _held_out(report.held_out)
     invalid = f" Invalid: {report.invalid_runs:,}." if report.invalid_runs else ""
     resumed = f" Resumed: {report.resumed_runs:,}." if report.resumed_runs else ""
-    yield f"Runs: {_bill(report.runs)}{invalid}{resumed}"
-    yield f"Calls to the reviser, {report.reviser}: {_bill(report.revising)}"
+    yield f"Runs: {itemised(report.runs)}{invalid}{resumed}"
+    yield f"Calls to the reviser, {report.reviser}: {itemised(report.revising)}"
     if report.payback_tasks is not None:
         yield f"The saving pays all that back after {report.payback_tasks:,} tasks."
     elif report.version:
@@ -60,13 +60,13 @@ def _held_out(held_out: HeldOut) -> Iterator[str]:
 
 
 def _change(figure: Change) -> str:
-    name, level, signed = _FORMS[figure.measure]
+    name, level, signed = FORMS[figure.measure]
     change = figure.change
     before, after = map(level.format, (figure.before, figure.before + change.estimate))
     by, low, high = map(signed.format, (change.estimate, change.low, change.high))
     return f"  {name}: {before} -> {after}, {by} (95% interval {low} to {high})"
 
 
-def _bill(bill: Bill) -> str:
+def itemised(bill: Bill) -> str:
     tokens = shown(bill.tokens.total if bill.tokens else None)
     return f"{bill.calls:,}. Tokens: {tokens}. Cost: {dollars(bill.cost)}."
