@@ -6,6 +6,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 from ratchet._errors import InputError
 from ratchet._models.interface import Stop, Usage, total_cost, total_usage
+from ratchet._models.standin import STANDIN
 
 FORMAT = 1
 
@@ -76,7 +77,8 @@ class Transcript:
 
     @property
     def cost(self) -> float | None:
-        return total_cost(step.cost for step in self.model_steps)
+        """Unknown for the stand-in, even in a run that made no call: it invents no dollars."""
+        return None if self.model == STANDIN else total_cost(s.cost for s in self.model_steps)
 
     @property
     def cost_margin(self) -> float:
