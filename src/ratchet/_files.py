@@ -1,6 +1,7 @@
 """Reading and writing files, with errors that name the file."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from ratchet._errors import InputError, RatchetError
@@ -22,6 +23,15 @@ def read_text(path: Path, limit: int = MEGABYTE) -> str:
 
 def create(path: Path, text: str) -> None:
     """Write a new file, whole or not at all. Raises FileExistsError rather than overwrite."""
+    _write(path, text, os.link)
+
+
+def overwrite(path: Path, text: str) -> None:
+    """Write a file whole, or leave it as it was."""
+    _write(path, text, os.replace)
+
+
+def _write(path: Path, text: str, put_in_place: Callable[[Path, Path], None]) -> None:
     import tempfile
 
     try:
@@ -29,7 +39,7 @@ def create(path: Path, text: str) -> None:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
             draft = Path(folder, "draft")
             draft.write_bytes(text.encode())
-            os.link(draft, path)
+            put_in_place(draft, path)
     except OSError as error:
         if isinstance(error, FileExistsError) and os.path.lexists(path):
             raise

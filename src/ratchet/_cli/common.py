@@ -1,14 +1,16 @@
 """The arguments and the output that the subcommands share."""
 
 import json
+import os
 import sys
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
+from ratchet._errors import InputError
 from ratchet._terminal import inert
 
 if TYPE_CHECKING:
@@ -22,6 +24,33 @@ ResultFiles = Annotated[
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
+def _page_path(path: Path | None) -> Path | None:
+    """Before any run is paid for. The ending keeps `--html a.json b.json` from losing results."""
+    if path is None:
+        return None
+    if path.suffix.lower() not in (".html", ".htm") or os.path.isdir(path):  # noqa: PTH112
+        raise InputError(f"--html names the page to write, not {path}. Use a name like report.html")
+    folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"Cannot write in {folder}. Give --html another place.")
+    return path
+
+
+HtmlFile = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", callback=_page_path, help="Also write a report, as one HTML file."
+    ),
+]
+
+
 def emit(report: Report, render: Callable[[Report], str], as_json: bool) -> None:
-    text = json.dumps(asdict(report), indent=2) if as_json else inert(render(report))
+    text = _json(report) if as_json else inert(render(report))
     print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+
+
+def _json(report: "DataclassInstance") -> str:
+    """A field with repr=False is for the HTML report alone."""
+    unshown = dict.fromkeys(field.name for field in fields(report) if not field.repr)
+    data = asdict(replace(report, **unshown))
+    return json.dumps({name: data[name] for name in data if name not in unshown}, indent=2)

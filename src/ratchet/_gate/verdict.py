@@ -86,6 +86,8 @@ class Verdict:
     standin: bool = False
     saved: str | None = None
     """The file that holds the runs."""
+    match: "Match | None" = field(default=None, repr=False, compare=False)
+    """The runs themselves, for the HTML report."""
     format: int = 1
 
 
@@ -158,6 +160,7 @@ def report(
         candidate=candidate,
         runs=len(match.base) + len(match.candidate),
         standin=base.totals.standin or candidate.totals.standin,
+        match=match,
     )
 
 

@@ -5,8 +5,9 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from ratchet._cli.common import AsJson, emit
+from ratchet._cli.common import AsJson, HtmlFile, emit
 from ratchet._errors import InputError
+from ratchet._files import overwrite
 
 _DEFAULT_CONFIG = Path("promptfooconfig.yaml")
 
@@ -54,6 +55,7 @@ def gate(
     markdown: Annotated[
         Path | None, _option("FILE", "Also write the verdict here, for a pull request.")
     ] = None,
+    html: HtmlFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Say whether a change is safe to merge. Exits 0 pass, 1 blocked, 3 inconclusive."""
@@ -90,7 +92,7 @@ def gate(
 
         again = ["ratchet", *(word for word in sys.argv[1:] if word != "--fresh")]
         budget = Budget(max_runs, max_cost)
-        outputs = [markdown] if markdown else []
+        outputs = [path for path in (markdown, html) if path]
         order = Order(config, policy, budget, case or (), jobs, fresh, outputs, command, again)
         if base_ref:
             verdict = gate_ref(order, base_ref, candidate, ignore or ())
@@ -98,20 +100,14 @@ def gate(
             verdict = gate_columns(order, base or "", candidate or "")
     emit(verdict, text.render, as_json)
     if markdown:
-        _write(markdown, text.markdown(verdict))
+        overwrite(markdown, text.markdown(verdict))
+    if html:
+        from ratchet._report import gating
+
+        overwrite(html, gating.html(verdict))
     raise typer.Exit(EXIT_CODES[verdict.verdict])
 
 
 def _words(options: Mapping[str, object]) -> list[str]:
     given = ((name, value) for name, value in options.items() if value not in (None, "no-harm"))
     return [word for name, value in given for word in (name, str(value))]
-
-
-def _write(path: Path, text: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{path.name}.part")
-        draft.write_text(text, "utf-8")
-        draft.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error

@@ -4,8 +4,9 @@ from typing import Annotated
 import typer
 
 from ratchet._cli import revising
-from ratchet._cli.common import AsJson, emit
+from ratchet._cli.common import AsJson, HtmlFile, emit
 from ratchet._errors import InputError, RatchetError
+from ratchet._files import overwrite
 
 DEFAULT_RUNS = 600
 
@@ -36,6 +37,7 @@ def improve(
         int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Runs at once.")
     ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Do not resume.")] = False,
+    html: HtmlFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Run, revise and try again, and write a version only if held-out cases confirm its gain."""
@@ -52,7 +54,14 @@ def improve(
     options = command.Options(start, reviser, out, evidence_tokens, max_growth)
     name = f"improve {start or ''}"
     with open_runner(
-        config, name, budget, model=model, workers=workers, fresh=fresh, on_run=Progress()
+        config,
+        name,
+        budget,
+        model=model,
+        workers=workers,
+        fresh=fresh,
+        on_run=Progress(),
+        outputs=[html] if html else [],
     ) as runner:
         try:
             report = command.improve(runner, options)
@@ -65,5 +74,9 @@ def improve(
             stop.exit_code = getattr(error, "exit_code", stop.exit_code)
             raise stop from None
     emit(report, text.render, as_json)
+    if html:
+        from ratchet._report import improving
+
+        overwrite(html, improving.html(report, runner.results(), runner.suite.folder))
     if not report.finished:
         raise typer.Exit(3)

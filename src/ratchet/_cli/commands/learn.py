@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from ratchet._cli.common import AsJson, emit
+from ratchet._cli.common import AsJson, HtmlFile, emit
+from ratchet._files import overwrite
 from ratchet._models.connect import agent_model_name
 from ratchet._terminal import inert
 
@@ -44,12 +45,13 @@ def learn(
             metavar="FILE", help="Where to write the version. Default: beside its parent."
         ),
     ] = None,
+    html: HtmlFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Let an agent learn from its failures, and write what it learned as a version."""
     from ratchet._learn import project, text
 
-    report, _ = project.run(
+    report, learned = project.run(
         agent,
         memory=memory,
         seed=seed,
@@ -61,3 +63,7 @@ def learn(
         progress=lambda event: print(inert(text.progress(event)), file=sys.stderr),
     )
     emit(report, text.render, as_json)
+    if html:
+        from ratchet._report import learning
+
+        overwrite(html, learning.html(report, learned))

@@ -1,0 +1,41 @@
+"""The page of `ratchet compare`."""
+
+from ratchet._compare.comparison import Comparison, Version
+from ratchet._compare.text import percent
+from ratchet._report import page
+from ratchet._report.versions import panel
+from ratchet._results.records import Results
+from ratchet._terminal import plural
+
+
+def html(comparison: Comparison, results: Results) -> str:
+    tone, headline = _conclusion(comparison.versions)
+    return page.render(
+        "compare.html",
+        tone=tone,
+        headline=headline,
+        comparison=comparison,
+        panels=[panel(results, group) for group in comparison.groups],
+        standin=any(version.totals.standin for version in comparison.versions),
+    )
+
+
+def _conclusion(versions: list[Version]) -> tuple[str, str]:
+    if invalid := sum(version.totals.invalid for version in versions):
+        return "unsure", f"The comparison is incomplete: {plural(invalid, 'run')} went ungraded"
+    if len(versions) == 1 and (rate := versions[0].pass_rate):
+        return "plain", f"{versions[0].label} passes {percent(rate)}"
+    if not (compared := [(v.label, v.difference) for v in versions if v.difference]):
+        return "plain", "No two versions share a case"
+    clear = [(label, change) for label, change in compared if not change.within_noise]
+    if not clear:
+        return "plain", "No pass rate differs from its base beyond noise"
+    ahead = sum(change.pass_rate.estimate > 0 for _, change in clear)
+    behind = len(clear) - ahead
+    tone = "plain" if ahead and behind else "good" if ahead else "bad"
+    if len(clear) == 1:
+        [(label, change)] = clear
+        return tone, f"{label} passes {'more' if ahead else 'less'} often than {change.base}"
+    if ahead and behind:
+        return tone, f"Against their base, versions are mixed: {ahead} ahead, {behind} behind"
+    return tone, f"{len(clear)} versions pass {'more' if ahead else 'less'} often than their base"

@@ -1,0 +1,36 @@
+"""The page of `ratchet gate`."""
+
+from ratchet._gate import text
+from ratchet._gate.verdict import Verdict
+from ratchet._report import page
+from ratchet._report.grid import grid
+from ratchet._report.versions import Panel, between, standings
+
+_TONES = {"pass": "good", "blocked": "bad", "inconclusive": "unsure"}
+
+
+def html(verdict: Verdict) -> str:
+    return page.render(
+        "gate.html",
+        tone=_TONES[verdict.verdict],
+        verdict=verdict,
+        record=text.record,
+        panels=_panels(verdict),
+        standin=verdict.standin,
+    )
+
+
+def _panels(verdict: Verdict) -> list[Panel]:
+    match = verdict.match
+    if not match or not (match.base or match.candidate):
+        return []
+    labels = match.base_label, match.candidate_label
+    sides = dict(zip(labels, (match.base, match.candidate), strict=True))
+    firsts = [runs[0].column for runs in sides.values() if runs]
+    return [
+        Panel(
+            standings(list(sides.items())),
+            grid(sides, match.base_label, first=[case.id for case in verdict.cases]),
+            [between(labels, *firsts)] if len(firsts) == 2 else [],
+        )
+    ]
