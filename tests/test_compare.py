@@ -49,6 +49,12 @@ def test_a_real_difference_is_not_called_noise_and_the_base_can_be_named(file):
     assert "noise" not in text.render(report)
 
 
+def test_the_oldest_version_is_the_base(file):
+    names = ["p/support.md", "p/support.r2.md", "p/support.r10.md"]
+    saved(file, **{name: alike("P") for name in reversed(names)})
+    assert [version.label for version in compare(read_results([file])).versions] == names
+
+
 def test_errors_never_make_a_perfect_score(file):
     saved(file, old=alike("P", c8="F", c9="F"), new=alike("E") | alike("P", 5))
     page = text.render(compare(read_results([file])))

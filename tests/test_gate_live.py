@@ -148,6 +148,21 @@ def test_a_draft_does_not_take_the_place_of_the_prompt_in_use(project):
     assert (verdict["verdict"], verdict["candidate"]["label"]) == ("blocked", "prompts/support.md")
 
 
+def test_an_edited_inline_prompt_meets_its_old_text(project):
+    lay_out(project, 3, {"prompts": ["Be kind {{q}}", "Zed breaks:c1 {{q}}"]})
+    commit(project)
+    lay_out(project, 3, {"prompts": ["Be kind breaks:c1 {{q}}", "Zed breaks:c1 {{q}}"]})
+    verdict = gate(project, "--base-ref", "HEAD", "--candidate", "Be kind breaks:c1 {{q}}")
+    assert (verdict["verdict"], verdict["base"]["label"]) == ("blocked", "Be kind {{q}}@HEAD")
+
+
+def test_a_gate_that_ran_to_its_end_is_not_resumed(project, log):
+    lay_out(project, 4, old="", new="")
+    assert "No check is named" in gate(project, *VERSIONS, "--critical", "anwser")["reason"]
+    assert gate(project, *VERSIONS)["verdict"] == "pass"
+    assert len(calls(log)) == 2 * 40
+
+
 def test_a_config_that_git_ignores_is_never_taken_as_unchanged(project):
     lay_out(project, one="")
     project.write(".gitignore", "*.yaml")

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeAlias
 
 from ratchet._compare.totals import Totals, add_up, invalid_cases
@@ -10,6 +11,7 @@ from ratchet._errors import InputError
 from ratchet._results.records import Case, Column, Results, Run, samples_by_case
 from ratchet._statistics.intervals import Interval, mean_change, pass_all, pass_rate, rate_change
 from ratchet._statistics.pairs import Measure, Sample
+from ratchet._versions import age, family
 
 UNSET = "(none)"
 
@@ -79,11 +81,19 @@ def compare(results: Results, base: str | None = None, by: str | None = None) ->
         raise InputError(f"No case has metadata.{by}. The cases have: {known or 'no metadata'}.")
     named = [] if base is None else results.matching(base)
     groups = []
-    for columns in results.groups():
+    for columns in map(_oldest_first, results.groups()):
         mine = [column for column in columns if column in named]
         first = results.find(base, mine) if base and mine else columns[0]
         groups.append(_group(results, columns, first, cases, by))
     return Comparison(groups, by)
+
+
+def _oldest_first(columns: list[Column]) -> list[Column]:
+    """promptfoo lists a glob in reverse. Columns that are not versions of one prompt stay put."""
+    paths = {column: Path(column.prompt) for column in columns}
+    if not all(path.name for path in paths.values()) or len(set(map(family, paths.values()))) > 1:
+        return columns
+    return sorted(columns, key=lambda column: age(paths[column].stem))
 
 
 def _group(

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
 from pathlib import Path, PurePath
 
 from ratchet._results.records import Case, Column
@@ -20,22 +21,28 @@ def counterparts(then: Suite, now: Suite, mark: str) -> dict[Column, Column]:
     delete the newest version is to go back to the one before, which then meets the deleted one.
     """
     providers = {column.provider for column in now.lanes}
-    labels = {column.prompt + mark for column in now.lanes}
     bases = {}
     for column, lane in now.lanes.items():
         related = [old for old in then.lanes if _related(then.lanes[old].steps, lane.steps)]
         replaced = [old for old in related if old.provider not in providers]
         if related := [old for old in related if old.provider == column.provider] or replaced:
-            newest = max(related, key=lambda old: _age(old, mark))
-            namesakes = [old for old in related if old.prompt == column.prompt + mark]
-            namesakes.sort(key=lambda old: old.text != column.text)
-            went_back = (
-                newest.prompt not in labels
-                and _succeeds(newest, column, mark)
-                and in_use(column, now)
-            )
-            bases[column] = newest if went_back or not namesakes else namesakes[0]
+            bases[column] = _base(column, related, now, mark)
     return bases
+
+
+def _base(column: Column, related: Sequence[Column], now: Suite, mark: str) -> Column:
+    labels, texts = {c.prompt + mark for c in now.lanes}, {c.text for c in now.lanes}
+    newest = max(related, key=lambda old: _age(old, mark))
+    if newest.prompt not in labels and _succeeds(newest, column, mark) and in_use(column, now):
+        return newest
+    if namesakes := [old for old in related if old.prompt == column.prompt + mark]:
+        # The prompts of one .txt file share a label. An edited one meets the text that is gone.
+        return min(namesakes, key=lambda old: (old.text != column.text, old.text in texts))
+    if _VERSION.fullmatch(_stem(column, "")):
+        return newest
+    # An inline prompt's label is its text, so an edit renames it.
+    gone = [old for old in related if old.prompt not in labels]
+    return max(gone or [newest], key=lambda old: _likeness(old.text, column.text))
 
 
 def in_use(column: Column, suite: Suite) -> bool:
@@ -102,11 +109,13 @@ def _related(then: Iterable[Case], now: Iterable[Case]) -> bool:
 
 def _succeeds(later: Column, column: Column, mark: str = "") -> bool:
     """`r2` succeeds `r1` and `baseline`. Nothing succeeds `support`, which production may read."""
-    family = _VERSION.fullmatch(_stem(column, mark))
-    other = _VERSION.fullmatch(_stem(later, mark))
-    return bool(family and other and family[1] == other[1]) and _age(later, mark) > _age(
-        column, mark
-    )
+    mine, other = (_VERSION.fullmatch(_stem(one, mark)) for one in (column, later))
+    related = mine and other and mine[1] == other[1]
+    return bool(related) and _age(later, mark) > _age(column, mark)
+
+
+def _likeness(one: str, other: str) -> float:
+    return SequenceMatcher(a=one.split(), b=other.split()).quick_ratio()
 
 
 def _stem(column: Column, mark: str) -> str:

@@ -29,7 +29,7 @@ SMALLEST_LOOK = 20
 """Pairs. A smaller suite repeats its cases within each look."""
 MOST_REPEATS = 5
 
-_INVALID = Finding("inconclusive", "Some runs were invalid.")
+INVALID = Finding("inconclusive", "Some runs were invalid.")
 _NO_PASSES = Finding(
     "inconclusive", "The candidate passed no run, and the base next to none. Check the agent."
 )
@@ -97,10 +97,10 @@ def decide(cases: Sequence[str], draw: Draw, rule: Rule) -> Decision:
         valid = _add(batch, draw, evidence)
         if harm := rules.harm(evidence, rule, look):
             return _decision(harm, evidence, suspects=_suspects(evidence, retested, ()))
-        finding = _settled(evidence, rule, look, last) if valid else _INVALID
+        finding = _settled(evidence, rule, look, last) if valid else INVALID
         if first or finding:
             broken, retests_valid = retest(evidence, draw, retested, rule.share)
-            finding = _breakage(broken) or (finding if retests_valid else _INVALID)
+            finding = _breakage(broken) or (finding if retests_valid else INVALID)
             if finding:
                 return _decision(finding, evidence, broken, _suspects(evidence, retested, broken))
     raise AssertionError("The last look always settles.")

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ratchet._errors import InputError
-from ratchet._gate.decide import Decision, decide
+from ratchet._gate.decide import INVALID, Decision, decide
 from ratchet._gate.rules import Finding
 from ratchet._gate.verdict import (
     Match,
@@ -47,7 +47,10 @@ class Contest:
 
 
 class _SettledError(Exception):
-    """One run has settled the matter."""
+    """The runs so far settle the matter, with no need of statistics."""
+
+    def __init__(self, finding: Finding) -> None:
+        self.finding = finding
 
 
 def gate_live(runner: Runner, contest: Contest, policy: Policy, again: Sequence[str]) -> Verdict:
@@ -61,26 +64,24 @@ def gate_live(runner: Runner, contest: Contest, policy: Policy, again: Sequence[
             rounds.try_new_cases()
             decision = decide(list(rounds.paired), rounds.draw, policy.rule)
             finding = Finding(decision.outcome, decision.reason, decision.gain)
-        except _SettledError:
-            finding = Finding("inconclusive", "Some runs were invalid.")  # Unless overruled.
+        except _SettledError as settled:
+            finding = settled.finding
         except StoppedError as stop:
             finding = Finding("inconclusive", f"{stop} The runs so far are saved.")
             again = _larger(again, runner) if isinstance(stop, BudgetSpentError) else again
     match = rounds.match()
-    if finding.outcome == "pass":
-        finding = unseen_checks(match, policy) or finding
     verdict = report(overruled(match, policy) or finding, match, policy, decision, again)
     return replace(verdict, notes=contest.notes)
 
 
 def concluded(verdict: Verdict, runner: Runner) -> Verdict:
-    """Save the runs. An inconclusive gate keeps its journal, to carry on from."""
+    """Save the runs. A gate that lacks some keeps its journal, to carry on from."""
     notes = list(verdict.notes)
     if runner.spent.resumed:
         earlier = plural(runner.spent.resumed, "run")
         notes.append(f"Resumed with {earlier} from earlier. --fresh starts again.")
-    done = verdict.verdict != "inconclusive"
-    path = runner.finish() if done else runner.journal.path
+    unfinished = verdict.verdict == "inconclusive" and (runner.stopped or runner.spent.invalid)
+    path = runner.journal.path if unfinished or not runner.spent.runs else runner.finish()
     saved = os.path.relpath(path) if runner.spent.runs else None
     return replace(verdict, notes=notes, saved=saved, runs=runner.spent.runs)
 
@@ -92,14 +93,17 @@ class _Rounds:
         self._earlier = {column: len(runs) for column, runs in runner.results().runs.items()}
         # Critical cases go first, as one failure among them ends the gate.
         cases = sorted(contest.cases.items(), key=lambda pair: not pair[0].critical)
-        self.paired = {case.id: (other, case) for case, other in cases if other}
+        self.paired: dict[str, tuple[Case, Case]] = {}
+        for case, other in cases:
+            if other:
+                self.paired.setdefault(case.id, (other, case))
         self._new = [case for case, other in cases if not other]
 
     def try_new_cases(self) -> None:
         """They have nothing to be compared with, but may be ones that must pass."""
         runs = self._run([(self._contest.candidate, case) for case in self._new])
         if any(run.status == "invalid" for run in runs):
-            raise _SettledError
+            raise _SettledError(INVALID)
 
     def draw(self, ids: Sequence[str]) -> list[Pair | None]:
         self._count += 1
@@ -111,6 +115,9 @@ class _Rounds:
         orders = [-1 if (place + self._count) % 2 else 1 for place in range(len(ids))]
         jobs = [[*zip(columns, self.paired[case], strict=True)] for case in ids]
         runs = self._run([j for two, order in zip(jobs, orders, strict=True) for j in two[::order]])
+        first_whole = self._count == 1 and not any(run.error for run in runs)
+        if first_whole and (unseen := unseen_checks(self.match(), self._policy)):
+            raise _SettledError(unseen)
         pairs = (runs[2 * place : 2 * place + 2][::order] for place, order in enumerate(orders))
         return [None if a.error or b.error else (a.sample, b.sample) for a, b in pairs]
 
@@ -126,8 +133,8 @@ class _Rounds:
 
     def _run(self, jobs: Sequence[Job]) -> list[Run]:
         runs = self._runner.run(jobs, until=self._overrules)
-        if any(map(self._overrules, runs)):
-            raise _SettledError
+        if any(map(self._overrules, runs)) and (finding := overruled(self.match(), self._policy)):
+            raise _SettledError(finding)
         return runs
 
     def _overrules(self, run: Run) -> bool:

@@ -82,6 +82,8 @@ class Runner:
     ) -> None:
         self.budget = budget
         self.spent = Spent()
+        self.stopped = False
+        """Whether the latest round was left unfinished."""
         self._cleanup = cleanup
         self._variables = variables
         self._workers = workers
@@ -128,7 +130,7 @@ class Runner:
         waiting = deque(self._task(place, *job) for place, job in enumerate(jobs))
         done: dict[int, Run] = {}
         stop: RatchetError | None = None
-        enough = False
+        enough, self.stopped = False, True
         while self._in_flight or (waiting and not stop and not enough):
             room = len(self._in_flight) < self.suite.concurrency
             if waiting and room and not stop and not enough:
@@ -153,6 +155,7 @@ class Runner:
             enough = enough or until(run)
         if stop and not enough:
             raise stop
+        self.stopped = False
         return [done[place] for place in sorted(done)]
 
     def results(self) -> Results:

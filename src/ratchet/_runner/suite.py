@@ -13,6 +13,8 @@ from ratchet._results.records import Case, Column, Results
 from ratchet._results.rows import Row, read_case
 from ratchet._runner.process import Process
 
+_DECISIVE = ("vars", "assert", "options", "provider", "threshold")
+
 
 @dataclass(frozen=True, slots=True)
 class Lane:
@@ -46,6 +48,7 @@ class Suite:
         self.tests: dict[Case, Row] = {}
         """Each case as promptfoo would save it."""
         self.lanes: dict[Column, Lane] = {}
+        self._by_id: dict[str, Row] = {}
 
         cases = {int(index): self._add(test) for index, test in described["tests"].items()}
         steps: dict[int, dict[Case, int]] = {}
@@ -70,6 +73,8 @@ class Suite:
 
     def _add(self, test: Row) -> Case:
         case = read_case(test, self.origin.folder)
-        if self.tests.setdefault(case, test).get("vars") != test.get("vars"):
-            raise InputError(f"Several different cases have the id {case.id}. Give each its own.")
+        first = self._by_id.setdefault(case.id, test)
+        if any(first.get(part) != test.get(part) for part in _DECISIVE):
+            raise InputError(f"Different cases share the id {case.name}. Give each a metadata.id.")
+        self.tests.setdefault(case, test)
         return case
