@@ -6,8 +6,9 @@ from pathlib import Path
 
 from pydantic import NonNegativeInt, TypeAdapter
 
-from case_files import Split, Test, as_test, checked, read_yaml
+from case_files import Split, Test, as_test, checked
 from ratchet import graded_by
+from ratchet.project import read_yaml
 from refund.agent import Order
 
 FILE = Path(__file__).with_name("refund") / "orders.yaml"

@@ -7,8 +7,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from case_files import Split, Test, as_test, checked, read_yaml
+from case_files import Split, Test, as_test, checked
 from ratchet import InputError, graded_by
+from ratchet.project import read_yaml
 from retail.case import Setup
 from retail_checks.expected import Expected
 from retail_variants import FormulaError, ScenarioLoader, Variant

@@ -15,7 +15,7 @@ from typing import Any
 import yaml
 from simpleeval import InvalidExpression, SimpleEval
 
-from case_files import Loader
+from ratchet.project import YamlLoader
 
 _ID = re.compile(r"\b([A-Z]{3,4})-\d+\b")
 _FIRST_DAY = date(2027, 3, 15)
@@ -31,11 +31,11 @@ class Tagged:
     value: Any
 
 
-class ScenarioLoader(Loader):
+class ScenarioLoader(YamlLoader):
     """Adds the tags, and leaves a date as text."""
 
 
-def _construct(tag: str, loader: Loader, node: Any) -> Tagged:
+def _construct(tag: str, loader: YamlLoader, node: Any) -> Tagged:
     listed = isinstance(node, yaml.SequenceNode)
     return Tagged(tag, loader.construct_sequence(node, deep=True) if listed else node.value)
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from case_files import Split, Test, as_test, checked, read_yaml
+from case_files import Split, Test, as_test, checked
 from ratchet import InputError, graded_by
+from ratchet.project import read_yaml
 from tictactoe.board import EMPTY, FREE, LEARNER, OPPONENT, free_cells, is_over, to_move
 
 FOLDER = Path(__file__).with_name("tictactoe")

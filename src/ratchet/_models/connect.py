@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, get_args
 
 from ratchet._errors import InputError
+from ratchet._models.idle import IDLE, Idle
 from ratchet._models.interface import Effort, Model, Settings
 from ratchet._models.standin import STANDIN
 
@@ -25,6 +26,8 @@ def agent_model_name() -> str:
 @cache
 def connect(name: str, settings: Settings | None = None) -> Model:
     """The model that `name` stands for, named as in promptfoo. Makes no request."""
+    if name == IDLE:
+        return Idle()
     settings = settings or settings_from_environment()
     vendor, _, model = name.partition(":")
     api = _APIS.get(vendor, ("",))[0]

@@ -1,0 +1,1 @@
+"""Case files as people save them, turned into promptfoo tests."""

@@ -1,0 +1,56 @@
+"""What the names of a case's columns mean."""
+
+import re
+from typing import Literal, TypeAlias, TypeVar
+
+Kind: TypeAlias = Literal[
+    "contains", "not_contains", "equals", "regex", "rubric", "__expected", "assert", "grader"
+]
+
+MESSAGE = re.compile(
+    r"(customer_|user_)?(message|input|question|query|request|text|prompt)|customer|user"
+)
+"""The names for what the customer says."""
+
+_CHECKS: dict[Kind, str] = {
+    "contains": r"expect(ed)?(_(output|answer|reply|response|result|text))?|answer"
+    r"|(must_|should_)?contains?",
+    "not_contains": r"(must_|should_)?not_contains?|forbidden",
+    "equals": "equals",
+    "regex": "regex",
+    "rubric": "rubric",
+    "__expected": "__expected",
+    "assert": "assert(s|ions)?",
+    "grader": "grader",
+}
+_LABELS = {
+    "id": "(case_|test_)?id",
+    "description": "(__)?description",
+    "split": "split",
+    "critical": "critical",
+    "scenario": "scenario|category",
+    "notes": "notes?|comments?",
+}
+
+_Meaning = TypeVar("_Meaning", bound=str)
+
+
+def plain(name: object) -> str:
+    """`must_contain` for `Must contain`."""
+    return re.sub(r"\W+", " ", str(name).casefold()).strip().replace(" ", "_")
+
+
+def check_kind(name: str) -> Kind | None:
+    """A number after the name makes room for another check of the same kind."""
+    return _meaning(re.sub(r"_?\d+$", "", plain(name)), _CHECKS)
+
+
+def label(name: str) -> str | None:
+    """The key in the test's metadata, for a column that describes the case."""
+    if plain(name).startswith("__metadata_"):
+        return plain(name).removeprefix("__metadata_")
+    return _meaning(plain(name), _LABELS)
+
+
+def _meaning(name: str, patterns: dict[_Meaning, str]) -> _Meaning | None:
+    return next((key for key, pattern in patterns.items() if re.fullmatch(pattern, name)), None)

@@ -1,0 +1,101 @@
+"""What is wrong with the cases as they are written. Pure."""
+
+import json
+import re
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from ratchet._check.report import Finding
+from ratchet._errors import InputError
+from ratchet._improve.split import split
+from ratchet._results.records import Case
+
+_SERVICES = re.compile(
+    r".*rubric|.*relevance|context-.*|model-graded-.*|similar.*|trajectory:goal-success"
+    r"|classifier|factuality|g-eval|moderation|pi|select-best|webhook"
+)
+
+
+def case_findings(groups: Sequence[Sequence[Case]]) -> Iterator[Finding]:
+    """Each group holds the cases of one agent, with any repeats."""
+    if unchecked := [case.name for group in groups for case in group if not checks(case)]:
+        yield Finding(
+            "no-checks",
+            "Some cases have no checks, so promptfoo passes them whatever the reply.",
+            "Give each a check. In YAML, see that `assert` is not indented under `vars`.",
+            unchecked,
+        )
+    alike = [twins for group in groups for twins in _grouped(group, _wording)]
+    if copies := [same for twins in alike for same in _grouped(twins, _checks_text)]:
+        yield Finding(
+            "duplicates",
+            "Some cases repeat another's input and checks, so they are not separate evidence.",
+            "Keep one of each. The gate repeats cases by itself.",
+            list(map(_named, copies)),
+        )
+    if rivals := [twins for twins in alike if len(set(map(_checks_text, twins))) > 1]:
+        yield Finding(
+            "duplicates",
+            "Some cases share an input and differ in their checks.",
+            "Make each set one case, with all of its checks.",
+            list(map(_named, rivals)),
+            "warning",
+        )
+    if leaks := [twins for group in groups for twins in _leaks(group)]:
+        yield Finding(
+            "holdout",
+            "Some held-out cases are training cases too, so a gain on them proves nothing.",
+            "Remove one of each pair, or give both the same split.",
+            list(map(_named, leaks)),
+        )
+
+
+def checks(case: Case) -> list[Mapping[str, Any]]:
+    """Its assertions, with each set replaced by its members."""
+    return [
+        member for assertion in case.assertions for member in assertion.get("assert", [assertion])
+    ]
+
+
+def calls_a_service(check: Mapping[str, Any]) -> bool:
+    return bool(_SERVICES.fullmatch(str(check.get("type")).removeprefix("not-")))
+
+
+def _leaks(cases: Sequence[Case]) -> list[list[Case]]:
+    """Across the split that `improve` would use, which is the marked one if there is one."""
+    with suppress(InputError):  # Too few cases to split.
+        held = set(split(cases).holdout)
+        sets = _grouped(cases, _wording)
+        return [twins for twins in sets if len({case in held for case in twins}) > 1]
+    return []
+
+
+def _grouped(cases: Iterable[Case], key: Callable[[Case], Hashable]) -> list[list[Case]]:
+    """The sets of two or more."""
+    found: dict[Hashable, list[Case]] = {}
+    for case in cases:
+        found.setdefault(key(case), []).append(case)
+    return [twins for twins in found.values() if len(twins) > 1]
+
+
+def _wording(case: Case) -> str:
+    return json.dumps(_folded(case.input), sort_keys=True)
+
+
+def _folded(value: Any) -> Any:
+    """Without letter case, spacing or the mark that ends a sentence."""
+    if isinstance(value, Mapping):
+        return {key: _folded(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_folded(inner) for inner in value]
+    return " ".join(value.casefold().split()).rstrip(".!? ") if isinstance(value, str) else value
+
+
+def _checks_text(case: Case) -> str:
+    return json.dumps(case.assertions, sort_keys=True)
+
+
+def _named(twins: Sequence[Case]) -> str:
+    names = list(dict.fromkeys(case.name for case in twins))
+    return " = ".join(names) if len(names) > 1 else f"{names[0]} ({len(twins)} times)"

@@ -1,0 +1,135 @@
+"""Finds instructions that never reach the agent, where that shows without a run."""
+
+import ast
+import inspect
+import json
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ratchet._check.opened import Opened, Provider
+from ratchet._check.report import Finding
+from ratchet._errors import InputError
+from ratchet._files import MEGABYTE, read_text
+from ratchet._own.function import Function
+from ratchet._results.records import Column
+from ratchet._runner.suite import Suite
+from ratchet._terminal import listing
+
+_PLACEHOLDER = re.compile(r"\{\{-?\s*([A-Za-z_]\w*)[\w.]*\s*-?\}\}")
+_BUILT_IN = {"env", "loop", "_conversation", "true", "false", "none"}
+_PATH = re.compile(r"file://[^\n]+|\S+\.\*?(md|txt|j2)")
+_TEMPLATING_OFF = re.compile(r"PROMPTFOO_DISABLE_TEMPLATING\W+(true|1)", re.IGNORECASE)
+_PASS_IT = "Pass it to the model."
+
+
+def delivery_findings(config: Path, opened: Opened) -> Iterator[Finding]:
+    suite = opened.suite
+    templated = not _TEMPLATING_OFF.search(read_text(config, 100 * MEGABYTE))
+    labels = [(column.prompt, column.provider) for column in suite.lanes]
+    for column, provider in opened.providers.items():
+        if _PATH.fullmatch(column.text):
+            yield _lost(
+                f"No file fits {column.text}, so the agent is sent that path as its prompt.",
+                "Correct the path under `prompts`.",
+            )
+        elif templated and not suite.lanes[column].computed:
+            yield from _template(column, suite)
+        if column.prompt.endswith(".txt") and labels.count((column.prompt, column.provider)) > 1:
+            message = f"A `---` line cuts {column.prompt} into several prompts."
+            yield _at_risk(message, "If it is one prompt, rename it to .md.")
+        yield from _provider(provider)
+    if fixed := [case.name for case, test in suite.tests.items() if test.get("providerOutput")]:
+        yield _lost("Some cases never call the agent.", "Remove their providerOutput.", fixed)
+
+
+def function_findings(function: Function, instructions: Path) -> Iterator[Finding]:
+    if function.carrier is None:
+        yield _at_risk(
+            f"{function.name} takes no instructions, so no draft can reach it, and a run counts "
+            f"only if it opens {instructions.name} itself.",
+            "Give it a parameter named `instructions`.",
+        )
+        return
+    with suppress(OSError, TypeError, SyntaxError):  # There is no source to read.
+        tree = ast.parse(textwrap.dedent(inspect.getsource(function.call)))
+        if isinstance(node := tree.body[0], ast.FunctionDef | ast.AsyncFunctionDef) and (
+            not node.decorator_list and not _reads(node, function.carrier)
+        ):
+            yield _lost(f"{function.name} never uses `{function.carrier}`.", _PASS_IT)
+
+
+def wraps_ratchet_agent(provider: Provider) -> bool:
+    """Whether the provider's function is a `ratchet.Provider`."""
+    if not provider.script:
+        return False
+    path, name = provider.script
+    source = ast.unparse(_tree(path))
+    imported = re.search(r"^from ratchet import .*\bProvider\b", source, re.MULTILINE)
+    return f"\n{name} = {'' if imported else 'ratchet.'}Provider(" in source
+
+
+def _template(column: Column, suite: Suite) -> Iterator[Finding]:
+    """nunjucks drops comments, and placeholders that it has no value for."""
+    if "{% raw" in column.text:
+        return
+    if re.search(r"\{#.*?#\}", column.text, re.DOTALL):
+        yield _at_risk(
+            f"The text between {{# and #}} in {column.prompt} is dropped as a comment.",
+            "If the agent should see it, put it between {% raw %} and {% endraw %}.",
+        )
+    logic = " ".join(re.findall(r"\{%.*?%\}", column.text, re.DOTALL))
+    names = set(_PLACEHOLDER.findall(column.text)) - _BUILT_IN - set(re.findall(r"\w+", logic))
+    tests = [suite.tests[case] for case in suite.lanes[column].steps]
+    if any((test.get("options") or {}).get("transformVars") for test in tests):
+        return
+    if unset := sorted(names - {name for test in tests for name in test.get("vars") or ()}):
+        shown = listing(["{{" + name + "}}" for name in unset])
+        yield _lost(
+            f"No case gives a value for {shown} in {column.prompt}, so it is sent as nothing.",
+            "Correct the name, or add it to the cases' vars.",
+        )
+
+
+def _provider(provider: Provider) -> Iterator[Finding]:
+    if re.match(r"https?(:|$)", provider.id):
+        request = provider.id + json.dumps(provider.config)
+        if not re.search(r"\{\{[^}]*\bprompt\b|file://|transformRequest", request):
+            yield _lost(f"The request to {provider.id} lacks " + "{{prompt}}.", "Add it to `body`.")
+    elif provider.script:
+        path, name = provider.script
+        for node in _tree(path).body:
+            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name == name:
+                for first in node.args.args[:1]:
+                    if not _reads(node, first.arg) and not _may_find_prompt(node):
+                        yield _lost(f"{name} in {path.name} never uses `{first.arg}`.", _PASS_IT)
+
+
+def _tree(path: Path) -> ast.Module:
+    """Empty for a broken file, which the check of the install reports."""
+    with suppress(InputError, SyntaxError, ValueError):
+        return ast.parse(read_text(path))
+    return ast.Module([], [])
+
+
+def _reads(function: ast.AST, name: str) -> bool:
+    names = (node for node in ast.walk(function) if isinstance(node, ast.Name))
+    return any(isinstance(node.ctx, ast.Load) and node.id in (name, "locals") for node in names)
+
+
+def _may_find_prompt(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    """The context holds the prompt too, so any use of it but for its vars may be that."""
+    for context in function.args.args[2:3]:
+        body = "\n".join(map(ast.unparse, function.body))
+        return bool(re.search(rf"\b{context.arg}\b(?!(\[|\.get\()'vars')", body))
+    return bool(function.args.vararg)
+
+
+def _lost(message: str, fix: str, cases: Sequence[str] = ()) -> Finding:
+    return Finding("instructions", message, fix, cases)
+
+
+def _at_risk(message: str, fix: str) -> Finding:
+    return Finding("instructions", message, fix, level="warning")

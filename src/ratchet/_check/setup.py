@@ -1,0 +1,111 @@
+"""Finds missing keys and a broken install."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ratchet._check.cases import calls_a_service, checks
+from ratchet._check.opened import Opened, Provider
+from ratchet._check.report import Finding
+from ratchet._errors import InputError
+from ratchet._files import read_text
+from ratchet._models.connect import connect
+from ratchet._models.standin import STANDIN
+from ratchet._promptfoo import launcher
+from ratchet._promptfoo.install import entrypoint
+from ratchet._secrets import redact
+from ratchet._terminal import clip, listing
+
+_KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
+_ASSIGNMENT = re.compile(r"""^(?:export +)?(\w+) *= *["']?([^"'\r\n]*)""", re.MULTILINE)
+_LOAD = "import os, runpy, sys; sys.path[0] = os.path.dirname(f := sys.argv[1]); runpy.run_path(f)"
+_LOAD_SECONDS = 120
+
+
+def load_dotenv(folder: Path) -> None:
+    """promptfoo gives these to the providers."""
+    if (path := folder / ".env").is_file():
+        for name, value in _ASSIGNMENT.findall(read_text(path)):
+            os.environ.setdefault(name, value)
+
+
+def tool_findings() -> Iterator[Finding]:
+    found = shutil.which("promptfoo")
+    if found and not Path(found).resolve().with_name("ratchet").exists():
+        message = f"The `promptfoo` on your PATH, {found}, is not the one that Ratchet pins."
+        yield Finding("install", message, "Activate Ratchet's environment.", level="warning")
+    if not shutil.which("git"):
+        message = "git is not installed, and `gate --base-ref` needs it."
+        yield Finding("install", message, "Install it.", level="warning")
+
+
+def why_unopened(error: InputError) -> Finding:
+    """The fault is in the config, unless promptfoo cannot even say its version."""
+    command = launcher.command("--version")
+    if subprocess.run(command, env=launcher.environment(), capture_output=True).returncode:
+        fix = f"Delete {entrypoint().parents[4]}, and it is installed again."
+        return Finding("install", f"promptfoo does not start. {error}", fix)
+    return Finding("config", str(error), "Mend that, and check again.")
+
+
+def script_findings(providers: Iterable[Provider]) -> Iterator[Finding]:
+    """Load each Python provider as promptfoo would, without calling it."""
+    default = launcher.environment()["PROMPTFOO_PYTHON"]
+    scripts = {
+        (p.script[0], p.config.get("pythonExecutable") or default): p.folder
+        for p in providers
+        if p.script
+    }
+    for (path, python), folder in scripts.items():
+        try:
+            done = subprocess.run(
+                [python, "-c", _LOAD, path],
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=_LOAD_SECONDS,
+            )
+            said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+            cause = (said or "it gave no reason") if done.returncode else ""
+        except (OSError, subprocess.TimeoutExpired) as error:
+            cause = str(error)
+        if cause:
+            message = f"{path.name} does not load: {clip(redact(cause), 300)}"
+            yield Finding("install", message, f"It must load in {python}.")
+
+
+def sdk_findings(agent: str) -> Iterator[Finding]:
+    """For just after the agent is imported, while the only SDKs loaded are its own."""
+    keys = [key for sdk, key in _KEYS.items() if sdk in sys.modules]
+    if keys and not any(map(os.environ.get, keys)):
+        message = f"{agent} imports a model's SDK, and {' or '.join(keys)} is not set."
+        yield Finding("keys", message, "Set it, unless the agent has another.", level="warning")
+
+
+def model_findings(names: Iterable[str | None]) -> Iterator[Finding]:
+    for name in names:
+        try:
+            if name and name != STANDIN:
+                connect(name)
+        except InputError as error:
+            yield Finding("keys", f"{name} cannot be used.", str(error))
+
+
+def key_findings(opened: Opened) -> Iterator[Finding]:
+    """Of promptfoo's own providers, and of the models that grade."""
+    missing = set(opened.missing_keys)
+    has_a_key = any(value for name, value in os.environ.items() if name.endswith("_API_KEY"))
+    for case, test in opened.suite.tests.items():
+        for check in filter(calls_a_service, checks(case)):
+            named = check.get("provider") or (test.get("options") or {}).get("provider")
+            if isinstance(named, str) and (key := _KEYS.get(named.partition(":")[0])):
+                missing |= set() if os.environ.get(key) else {key}
+            elif not named and check["type"] != "webhook" and not has_a_key:
+                missing.add(_KEYS["openai"])  # For promptfoo's default grader.
+    if missing:
+        message = f"The config needs {listing(sorted(missing))}."
+        yield Finding("keys", message, "Set it in the environment, or in .env beside the config.")

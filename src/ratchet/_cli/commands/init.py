@@ -1,0 +1,34 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ratchet._cli.common import AsJson, emit
+from ratchet._errors import InputError
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write.")] = Path(),
+    agent: Annotated[
+        str | None, typer.Option(metavar="MODULE:FUNCTION|URL", help="Your own agent.")
+    ] = None,
+    instructions: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Its prompt file, which stays in place.")
+    ] = None,
+    cases: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Its cases: CSV, YAML or JSON Lines.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Start a project: the bundled suite, or a small one around your own agent."""
+    from ratchet._init.bundled import init_bundled
+    from ratchet._init.layout import render
+    from ratchet._init.own import init_own
+
+    if agent and instructions and cases:
+        created = init_own(folder, agent, instructions, cases)
+    elif (agent, instructions, cases) == (None, None, None):
+        created = init_bundled(folder)
+    else:
+        raise InputError("Your own agent needs all of --agent, --instructions and --cases.")
+    emit(created, render, as_json)

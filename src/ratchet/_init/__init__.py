@@ -1,0 +1,1 @@
+"""`ratchet init`: the files of a new project."""

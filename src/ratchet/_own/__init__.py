@@ -1,0 +1,1 @@
+"""A user's own agent, as a Python function or behind a URL."""

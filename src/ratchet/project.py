@@ -1,0 +1,7 @@
+"""The public API for a project of your own: its case files, and its agent as a provider."""
+
+from ratchet._cases.tests import read_cases
+from ratchet._own.provider import call_api, tests
+from ratchet._yaml import YamlLoader, read_yaml
+
+__all__ = ["YamlLoader", "call_api", "read_cases", "read_yaml", "tests"]
