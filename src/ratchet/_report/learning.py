@@ -29,11 +29,10 @@ def html(report: Report, learned: Learned) -> str:
     if report.version:
         before = read_text(Path(setup.parent))
         changes.append(change((setup.parent, report.version), before, learned.version, Path()))
-    tone, headline = _conclusion(report)
     return page.render(
         "learn.html",
-        tone=tone,
-        headline=headline,
+        tone="bad" if report.escalated else "plain",
+        headline=_conclusion(report),
         report=report,
         learned=learned,
         text=text,
@@ -43,15 +42,15 @@ def html(report: Report, learned: Learned) -> str:
     )
 
 
-def _conclusion(report: Report) -> tuple[str, str]:
+def _conclusion(report: Report) -> str:
     agent = report.setup.agent
     if report.escalated:
-        return "bad", f"{agent} kept failing, and a person should look"
+        return f"{agent} kept failing, and a person should look"
     if not report.version:
-        return "plain", f"{agent} learned nothing new"
+        return f"{agent} learned nothing new"
     kept = ((len(report.lessons), "lesson"), (len(report.rules), "rule"))
     memory = " and ".join(plural(count, noun) for count, noun in kept if count)
-    return "good", f"{agent} ends with {memory or 'no lessons or rules'}"
+    return f"{agent} ends with {memory or 'no lessons or rules'}"
 
 
 def _curves(report: Report, learned: Learned) -> list[Curve]:
@@ -72,7 +71,7 @@ def _curves(report: Report, learned: Learned) -> list[Curve]:
             {name: list(enumerate(counts, 1)) for name, counts in so_far.items()},
             least_step=1,
         ),
-        Curve("The rules alone, with no model", alone),
+        Curve("The rules alone, with no model", alone if report.rules else {}),
         Curve(
             "Model calls in each episode",
             {"calls": [(episode.number, episode.spend.calls) for episode in episodes]},
