@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import re
 import tempfile
 import time
@@ -10,8 +9,7 @@ from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
+import chromium
 from measure import copy_suite, output_of
 from ratchet import Transcript
 from ratchet._compare.comparison import compare
@@ -48,10 +46,7 @@ def large_suite(folder: Path, cases: int) -> Results:
 
 def browse(path: Path) -> dict[str, float]:
     """Seconds of wall time for each thing that a reader does."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path="/usr/bin/chromium", chromium_sandbox=os.geteuid() != 0
-        )
+    with chromium.launch() as browser:
         page = browser.new_page(offline=True)
         times = [time.perf_counter()]
         page.goto(path.as_uri())

@@ -2,11 +2,11 @@
 
 import json
 import os
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+import chromium
 from ratchet._agent.steps import ModelStep, ToolStep, Transcript, UserStep
 from ratchet._revise import history
 from ratchet._revise.proposal import Edit
@@ -16,22 +16,14 @@ MARKUP = (
     "</title></script></pre>\"'><img src=x onerror=alert(1)> <b id=leak>`code` @octocat "
     "=SUM(A1) {{ 7*7 }} &amp;"
 )
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--no-first-run",
-]
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium")):
+    if not chromium.PROGRAM:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=chromium, args=QUIET, chromium_sandbox=os.geteuid() != 0
-        )
+    with chromium.launch() as launched:
+        yield launched
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ def html(comparison: Comparison, results: Results) -> str:
 
 def _conclusion(versions: list[Version]) -> tuple[str, str]:
     if invalid := sum(version.totals.invalid for version in versions):
-        return "unsure", f"The comparison is incomplete: {plural(invalid, 'run')} went ungraded"
+        return "unsure", f"Incomplete: {plural(invalid, 'run')} could not be graded"
     if len(versions) == 1 and (rate := versions[0].pass_rate):
         return "plain", f"{versions[0].label} passes {percent(rate)}"
     if not (compared := [(v.label, v.difference) for v in versions if v.difference]):

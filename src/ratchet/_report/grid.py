@@ -43,7 +43,7 @@ class Grid:
 
 
 def grid(runs: Mapping[str, Sequence[Run]], base: str, first: Sequence[str] = ()) -> Grid:
-    """From the runs by label. After the cases in `first` come those that fell from the base."""
+    """From the runs by label. After the cases in `first` come the largest falls from the base."""
     cases = {run.case.id: run.case for found in runs.values() for run in found}
     sorted_runs: dict[str, list[list[Run]]] = {case: [[] for _ in runs] for case in cases}
     for place, found in enumerate(runs.values()):
@@ -52,10 +52,10 @@ def grid(runs: Mapping[str, Sequence[Run]], base: str, first: Sequence[str] = ()
     rows = [_row(cases[case], list(map(_cell, cells))) for case, cells in sorted_runs.items()]
     named, place = set(first), list(runs).index(base)
 
-    def interest(row: Row) -> tuple[bool, ...]:
+    def interest(row: Row) -> tuple[float, ...]:
         before, *rates = (cell.rate for cell in (row.cells[place], *row.cells) if cell.runs)
-        fell = any(rate < before for rate in rates)
-        return row.case.id in named, fell, row.differs, row.failing
+        fall = before - min([before, *rates])
+        return row.case.id in named, fall, row.differs, row.failing
 
     return Grid(list(runs), sorted(rows, key=interest, reverse=True))
 

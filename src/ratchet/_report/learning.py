@@ -68,7 +68,7 @@ def _curves(report: Report, learned: Learned) -> list[Curve]:
     return [
         Curve(
             "Mistakes and failures so far",
-            {name: list(enumerate(counts, 1)) for name, counts in so_far.items()},
+            {name: list(enumerate([0, *counts])) for name, counts in so_far.items()},
             least_step=1,
         ),
         Curve("The rules alone, with no model", alone if report.rules else {}),
