@@ -167,3 +167,13 @@ def test_the_wheel_holds_the_templates(tmp_path):
     templates = (ROOT / "src/ratchet/_report/templates").iterdir()
     wanted = {path.relative_to(ROOT / "src").as_posix() for path in templates}
     assert wanted <= set(zipfile.ZipFile(wheel).namelist())
+
+
+def test_the_runs_behind_a_verdict_stay_out_of_its_json(project):
+    saved(project.path / "r.json", a=alike("P"), b=alike("P"))
+    verdict = project.report(
+        "gate", "r.json", "--base", "a", "--candidate", "b", "--html", "r.html"
+    )
+    assert verdict["verdict"] == "pass"
+    assert "match" not in verdict
+    assert "<h1>Pass</h1>" in (project.path / "r.html").read_text()
