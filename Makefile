@@ -23,6 +23,9 @@ lint: $(READY)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
+	@# The suite uses the engine's public API alone, as a user's agent would.
+	! grep -rnE --include='*.py' '(from|import) ratchet\._' agents assertions providers scenarios
 
 bench: $(READY)
 	$(BIN)/python benchmarks/overhead.py

@@ -3,7 +3,8 @@
 suite     the bundled config, untraced
 floor     the same cases and columns; a Python provider returns the same outputs at once,
           and there are no assertions
-ordinary  the suite with its graders as ordinary Python assertions, one to a row
+by-row    the suite with its graders as ordinary Python assertions, one to a row
+by-check  the same with one to a check, which is slow, so only at the smallest size
 """
 
 import argparse
@@ -35,7 +36,8 @@ from ratchet._promptfoo.grading import grade
 def get_assert(output, context):
     config, given = context["config"], context["test"]["metadata"]["input"]
     grader = pkgutil.resolve_name(config["grader"])
-    return grade(grader, config | {"output": output, "input": given})
+    result = grade(grader, config | {"output": output, "input": given})
+    return result["componentResults"][config["check"]] if "check" in config else result
 """
 
 SIZED = """
@@ -47,17 +49,22 @@ def tests(config):
     for test in sorted(cases, key=lambda test: test["vars"]["case"][::-1]):
         if rows + versions[test["metadata"]["agent"]] <= config["rows"]:
             rows += versions[test["metadata"]["agent"]]
-            for assertion in test["assert"]:
-                if config["ordinary"] and "config" in assertion:
-                    assertion.update(type="python", value="file://assertions/ordinary.py")
+            grader = test["assert"][-1]
+            if config["design"] != "suite":
+                grader.update(type="python", value="file://assertions/ordinary.py")
+            if config["design"] == "by-check":
+                checks = range(config["checks"][test["vars"]["case"]])
+                test["assert"][-1:] = [
+                    grader | {"config": grader["config"] | {"check": check}} for check in checks
+                ]
             chosen.append(test)
     return chosen
 """
 
 
-def write_config(folder: Path, name: str, rows: int) -> None:
+def write_config(folder: Path, name: str, rows: int, checks: dict[str, int]) -> None:
     config = yaml.safe_load((ROOT / "promptfooconfig.yaml").read_bytes())
-    options = {"rows": rows, "ordinary": name == "ordinary"}
+    options = {"rows": rows, "design": name, "checks": checks}
     config["tests"] = {"path": "file://scenarios/sized.py:tests", "config": options}
     (folder / f"{name}.json").write_text(json.dumps(config))
 
@@ -83,7 +90,7 @@ def write_floor(folder: Path, saved: dict[str, Any]) -> None:
     (folder / "floor.json").write_text(json.dumps(config))
 
 
-def compare(folder: Path, rows: int, repeats: int) -> tuple[int, float]:
+def compare(folder: Path, rows: int, repeats: int, designs: list[str]) -> tuple[int, float]:
     """Prints a line of the table, and returns the rows that ran and the floor."""
     versions = len(list(ROOT.glob("agents/retail/instructions/*.md")))
     scenarios = len(list(ROOT.glob("scenarios/retail/*/*.yaml")))
@@ -97,27 +104,30 @@ def compare(folder: Path, rows: int, repeats: int) -> tuple[int, float]:
     def saved(name: str) -> Any:
         return json.loads((folder / f"{name}.out.json").read_bytes())
 
-    write_config(folder, "suite", rows)
-    write_config(folder, "ordinary", rows)
-    ordinary = cpu("ordinary")
-    write_floor(folder, saved("ordinary"))
+    write_config(folder, "suite", rows, {})
+    cpu("suite")  # Gives the outputs to replay, and leaves Python's bytecode in place for all.
+    graded = saved("suite")
+    write_floor(folder, graded)
+    checks = {
+        row["vars"]["case"]: len(row["namedScores"].keys() - {"finished"})
+        for row in graded["results"]["results"]
+    }
     times: dict[str, list[float]] = {"suite": [], "floor": []}
     for name in islice(cycle(times), 2 * repeats):
         times[name].append(cpu(name))
-    counts = {name: saved(name)["results"]["stats"] for name in ("suite", "floor", "ordinary")}
-    ran = counts["floor"]["successes"]
-    for name in ("suite", "ordinary"):
-        if (counts[name]["successes"], counts[name]["failures"]) != (
-            counts["suite"]["successes"],
-            ran - counts["suite"]["successes"],
-        ):
-            sys.exit(f"The three evals did not do the same work: {counts}")
     suite, floor = median(times["suite"]), median(times["floor"])
-    print(
-        f"| {ran:,} | {floor:.1f} s | {suite:.1f} s | {ordinary:.1f} s "
-        f"| {suite / floor:.2f} | {ordinary / suite:.1f} |",
-        flush=True,
-    )
+    slower = {"by-check": "not run"}
+    for design in designs:
+        write_config(folder, design, rows, checks)
+        slower[design] = f"{cpu(design) / suite:.1f}"
+        if (
+            saved(design)["results"]["stats"]["successes"]
+            != graded["results"]["stats"]["successes"]
+        ):
+            sys.exit(f"The {design} assertions gave other grades than the suite's.")
+    ran = saved("floor")["results"]["stats"]["successes"]
+    figures = (f"{ran:,}", f"{floor:.1f} s", f"{suite:.1f} s", f"{suite / floor:.2f}")
+    print("|", " | ".join([*figures, slower["by-row"], slower["by-check"]]), "|", flush=True)
     return ran, floor
 
 
@@ -147,14 +157,16 @@ def main() -> None:
     parser.add_argument("rows", type=int, nargs="*", default=[200, 2000])
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    print("| Rows | Floor | Suite | Ordinary | Suite / floor | Ordinary / suite |")
+    print("| Rows | Floor | Suite | Suite / floor | By row / suite | By check / suite |")
     print("|---:|---:|---:|---:|---:|---:|")
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         copy_suite(folder)
         (folder / "scenarios" / "sized.py").write_text(SIZED)
         (folder / "assertions" / "ordinary.py").write_text(ORDINARY)
-        floors = sorted(compare(folder, rows, options.repeats) for rows in options.rows)
+        smallest, *larger = sorted(options.rows)
+        floors = [compare(folder, smallest, options.repeats, ["by-row", "by-check"])]
+        floors += [compare(folder, rows, options.repeats, ["by-row"]) for rows in larger]
     (few, low), (many, high) = floors[0], floors[-1]
     if many > few:
         row, run = (high - low) / (many - few), retail_run()
