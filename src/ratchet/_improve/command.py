@@ -13,7 +13,7 @@ from ratchet._improve.report import Bill, HeldOut, Improvement, payback
 from ratchet._improve.search import Reviser, Version
 from ratchet._improve.split import Split, split
 from ratchet._models.interface import total_cost, total_usage
-from ratchet._models.standin import STANDIN
+from ratchet._models.standin import STANDIN, STANDIN_LABEL
 from ratchet._results.records import Column
 from ratchet._revise import history
 from ratchet._revise.guards import Guards
@@ -24,7 +24,6 @@ from ratchet._runner.runner import Runner
 from ratchet._terminal import listing
 
 FINALISTS = Path("results", "finalists")
-STANDIN_LABEL = "the stand-in, not an LLM"
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,7 +7,7 @@ from typing import Any
 
 from ratchet._errors import InputError
 from ratchet._models.connect import agent_model_name, connect
-from ratchet._models.standin import STANDIN
+from ratchet._models.standin import STANDIN, STANDIN_LABEL
 from ratchet._versions import age
 
 _LABEL = re.compile(r"(?P<agent>[^:/]+)(?:: (?P<path>.+)|/(?P<name>.+))")
@@ -20,7 +20,7 @@ def plan(labels: Sequence[str]) -> dict[str, Any]:
     An eval that resumes has its labels already.
     """
     model = agent_model_name()
-    shown = "the stand-in, not an LLM" if model == STANDIN else connect(model).name
+    shown = STANDIN_LABEL if model == STANDIN else connect(model).name
     agents: dict[str, list[tuple[str, int]]] = {}
     for index, label in enumerate(labels):
         if not (found := _LABEL.fullmatch(label)):

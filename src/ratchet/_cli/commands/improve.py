@@ -40,7 +40,7 @@ def improve(
     html: HtmlFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run, revise and try again, and write a version only if held-out cases confirm its gain."""
+    """Revise in a loop. A version is written only if held-out cases confirm its gain."""
     from ratchet._improve import command, text
     from ratchet._revise.parent import check_free
     from ratchet._runner.budget import Budget

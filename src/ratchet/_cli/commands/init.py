@@ -20,7 +20,7 @@ def init(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Start a project: the bundled suite, or a small one around your own agent."""
+    """Start a project, around your own agent or the bundled suite."""
     from ratchet._init.bundled import init_bundled
     from ratchet._init.layout import render
     from ratchet._init.own import init_own

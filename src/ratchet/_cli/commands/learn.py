@@ -48,7 +48,7 @@ def learn(
     html: HtmlFile = None,
     as_json: AsJson = False,
 ) -> None:
-    """Let an agent learn from its failures, and write what it learned as a version."""
+    """Let an agent learn from its failures. What it learns is written as a version."""
     from ratchet._learn import project, text
 
     report, learned = project.run(

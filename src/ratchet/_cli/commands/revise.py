@@ -18,7 +18,7 @@ def revise(
     ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write the next version from saved results, or keep this one and say why."""
+    """Write the next version from saved results. If there is none to write, say why."""
     from ratchet._results.read import read_results
     from ratchet._revise import text
     from ratchet._revise.parent import check_free
