@@ -29,7 +29,7 @@ _LABELS = {
     "split": "split",
     "critical": "critical",
     "scenario": "scenario|category",
-    "notes": "notes?|comments?",
+    "notes": "notes?|comments?|remarks?",
 }
 
 _Meaning = TypeVar("_Meaning", bound=str)

@@ -48,7 +48,7 @@ def _test(record: Record) -> Test:
     rest: Test = {}
     stated: list[tuple[names.Kind, Any]] = []
     for name, value in record.cells:
-        blank = value is None or not as_text(value).strip()
+        blank = _is_blank(value)
         if name in ("vars", "metadata") and isinstance(value, dict):
             (given if name == "vars" else metadata).update(value)
         elif kind := names.check_kind(name):
@@ -60,10 +60,11 @@ def _test(record: Record) -> Test:
         elif name in given:
             raise ValueError(f"there are two columns named {name!r}. Rename one.")
         else:
-            given[name] = as_text(value) if _is_number_said(name, value) else value
+            given[name] = _said(value) if names.MESSAGE.fullmatch(name) else value
     given.pop("assert", None)  # Indented by mistake. The agent must not see it.
-    if not given:
-        raise ValueError("the case has no input. Add a field such as `message`.")
+    # An empty message with a check is a case. Without one it is a heading or a footer.
+    if not given or (not stated and all(map(_is_blank, given.values()))):
+        raise ValueError("the case has no input. Give it a `message`, or remove it.")
     if "description" in metadata:
         rest["description"] = as_text(metadata.pop("description")).strip()
     return {
@@ -103,8 +104,13 @@ def _choice(name: str, value: object, choices: Mapping[str, Choice]) -> Choice:
     return choices[word]
 
 
-def _is_number_said(name: str, value: object) -> bool:
-    return isinstance(value, int | float) and bool(names.MESSAGE.fullmatch(name))
+def _is_blank(value: object) -> bool:
+    return value is None or not as_text(value).strip()
+
+
+def _said(value: object) -> object:
+    """A message is text in a sheet, so it is in YAML too, unless it has parts."""
+    return "" if value is None else value if isinstance(value, list | dict) else as_text(value)
 
 
 def _inert(value: object) -> object:

@@ -120,7 +120,8 @@ class _Agent:
 
     def _watch(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and not self._opened and not isinstance(arguments[0], int):
-            self._opened = Path(os.fsdecode(arguments[0])).resolve() == self._setup.instructions
+            name, wanted = os.fsdecode(arguments[0]), self._setup.instructions
+            self._opened = name.endswith(wanted.suffix) and Path(name).resolve() == wanted
 
     def _as_written(self, raw: str) -> str:
         """promptfoo trims a .txt file and changes its line ends, which production does not."""

@@ -1,0 +1,101 @@
+"""Runs the gate, and leaves a verdict for the job summary whatever happens to it."""
+
+import glob
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import uuid
+from pathlib import Path
+
+from ratchet._errors import InputError
+from ratchet._gate.text import markdown
+from ratchet._gate.verdict import EXIT_CODES, Verdict
+from ratchet._secrets import redact
+from ratchet._terminal import clip, listing
+
+VERDICT = "verdict.md"
+
+_OUTCOMES = {code: outcome for outcome, code in EXIT_CODES.items()}
+
+
+def main() -> int:
+    folder = Path(tempfile.mkdtemp(prefix="ratchet-", dir=os.environ["RUNNER_TEMP"]))
+    page = folder / VERDICT
+    # The log is about to show what cases and replies say, and a runner obeys some lines of it.
+    print(f"::stop-commands::{(resume := uuid.uuid4().hex)}", flush=True)
+    try:
+        outputs = ["--markdown", str(page), "--html", str(folder / "report.html")]
+        code, said = _gate([*_arguments(), *outputs])
+    except InputError as error:
+        code, said = error.exit_code, str(error)
+        print(said)
+    finally:
+        print(f"::{resume}::", flush=True)
+    if code not in _OUTCOMES or not page.exists():
+        code = EXIT_CODES["inconclusive"]
+        page.write_text(markdown(Verdict("inconclusive", clip(redact(said), 1000))), "utf-8")
+    _append("GITHUB_STEP_SUMMARY", page.read_text("utf-8"))
+    _append("GITHUB_OUTPUT", f"verdict={_OUTCOMES[code]}\nfolder={folder}\n")
+    return code
+
+
+def _arguments() -> list[str]:
+    keys, config, branch, model, results, extra = (
+        os.environ.get(f"GATE_{name}", "").strip()
+        for name in ("KEYS", "CONFIG", "BASE_REF", "MODEL", "RESULTS", "ARGUMENTS")
+    )
+    _require(keys.replace(",", " ").split())
+    try:
+        arguments = [*(["--model", model] if model else []), *shlex.split(extra)]
+    except ValueError as error:
+        raise InputError(f"The input `arguments` cannot be split: {error}.") from None
+    if not results:
+        return ["--config", config, "--base-ref", _fork_point(branch), *arguments]
+    if not (files := sorted(glob.glob(results, recursive=True))):  # noqa: PTH207
+        raise InputError(f"No results were saved at {results}. See the jobs that make them.")
+    return [*files, *arguments]
+
+
+def _require(keys: list[str]) -> None:
+    """Before anything runs, as an agent without its key may answer all the same."""
+    if not keys:
+        raise InputError("Set the input `keys` to the variables that the agent needs, or to none.")
+    if missing := [key for key in keys if key != "none" and not os.environ.get(key, "").strip()]:
+        raise InputError(
+            f"Nothing was judged, for want of {listing(missing)}. A pull request from a fork gets "
+            "no secrets: review it, then push it to a branch of this repository."
+        )
+
+
+def _fork_point(ref: str) -> str:
+    """The ref, unless it has moved on. What was merged since then is not this change's doing."""
+    if ref in ("", "origin/"):
+        raise InputError("This is not a pull request. Set the input `base-ref`.")
+    tip, shared = (
+        subprocess.run(["git", *words], capture_output=True, text=True).stdout.strip()
+        for words in (
+            ("rev-parse", "--verify", "--quiet", "--end-of-options", ref),
+            ("merge-base", "--end-of-options", "HEAD", ref),
+        )
+    )
+    if not tip:
+        raise InputError(f"git knows no {ref}. Check out with fetch-depth: 0.")
+    return ref if shared in (tip, "") else shared[:12]
+
+
+def _gate(arguments: list[str]) -> tuple[int, str]:
+    """The exit code, and the last words on standard error, which are logged as they come."""
+    command = [sys.executable, "-P", "-c", "from ratchet._cli import main; main()", "gate"]
+    lines = []
+    with subprocess.Popen([*command, *arguments], stderr=subprocess.PIPE, errors="replace") as gate:
+        for line in gate.stderr or ():
+            print(line, end="", flush=True)
+            lines.append(line.strip())
+    return gate.returncode, " ".join(lines[-2:]) or "The gate was stopped."
+
+
+def _append(variable: str, text: str) -> None:
+    with Path(os.environ[variable]).open("a", encoding="utf-8") as file:
+        file.write(text)
