@@ -51,5 +51,6 @@ def lay(folder: Path, files: Mapping[str, str], notes: Sequence[str]) -> Created
 
 
 def render(created: Created) -> str:
-    wrote = f"Wrote {plural(len(created.files), 'file')} in {created.folder}."
+    place = "here" if created.folder == "." else f"in {created.folder}"
+    wrote = f"Wrote {plural(len(created.files), 'file')} {place}."
     return "\n".join([wrote, *created.notes, "", "Next:", *(f"  {c}" for c in created.next)])

@@ -146,7 +146,10 @@ def _response(reply: Any) -> dict[str, Any]:
     if isinstance(reply, dict) and "output" in reply:
         measures = {key: reply[key] for key in _MEASURES if reply.get(key) is not None}
         reply = reply["output"]
-    reply = getattr(reply, "final_output", reply)  # A result of the OpenAI Agents SDK.
+    elif hasattr(reply, "final_output"):  # A result of the OpenAI Agents SDK.
+        used = reply.context_wrapper.usage
+        measures = {"tokenUsage": {"prompt": used.input_tokens, "completion": used.output_tokens}}
+        reply = reply.final_output
     if inspect.isgenerator(reply):
         reply = "".join(map(str, reply))
     try:
