@@ -135,7 +135,7 @@ def test_runs_outlive_their_own_output_but_not_a_change_of_code_data_or_model(pr
     before = snapshot(origin, {})
     for harmless in ("prompts/one.md", "prompts/r2.md", "verdict.json", "results/x.json"):
         project.write(harmless, "new")
-    assert first_change(before, snapshot(origin, {})) is None
+    assert first_change(before, snapshot(origin, {"RATCHET_GRADER_TIMEOUT": "90"})) is None
     assert first_change(before, snapshot(origin, {"RATCHET_MODEL": "m"})) == "$RATCHET_MODEL"
     for name in ("lib/new.py", "policy.md", "agent.js"):
         before = snapshot(origin, {})

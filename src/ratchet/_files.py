@@ -1,17 +1,23 @@
 """Reading and writing files, with errors that name the file."""
 
+import fcntl
 import os
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ratchet._errors import InputError, RatchetError
 
 MEGABYTE = 1_000_000
+DRAFT = ".ratchet-draft"
+"""Where a file is written first. The next write in its folder clears what a kill left."""
 
 
 def read_text(path: Path, limit: int = MEGABYTE) -> str:
     """Read UTF-8 text of at most `limit` bytes. Line endings stay; a byte-order mark goes."""
     try:
+        if path.is_char_device() or path.is_block_device():
+            raise InputError(f"{path} is a device. Name a file.")
         if path.stat().st_size > limit:
             raise InputError(f"{path} is larger than the limit of {limit // MEGABYTE:,} MB.")
         return path.read_bytes().decode("utf-8-sig")
@@ -23,24 +29,38 @@ def read_text(path: Path, limit: int = MEGABYTE) -> str:
 
 def create(path: Path, text: str) -> None:
     """Write a new file, whole or not at all. Raises FileExistsError rather than overwrite."""
-    _write(path, text, os.link)
+    _write(path, text, replacing=False)
 
 
 def overwrite(path: Path, text: str) -> None:
     """Write a file whole, or leave it as it was."""
-    _write(path, text, os.replace)
+    _write(path, text, replacing=True)
 
 
-def _write(path: Path, text: str, put_in_place: Callable[[Path, Path], None]) -> None:
-    import tempfile
-
+def _write(path: Path, text: str, replacing: bool) -> None:
+    draft = path.parent / DRAFT
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-            draft = Path(folder, "draft")
-            draft.write_bytes(text.encode())
-            put_in_place(draft, path)
+        with _alone_in(path.parent):
+            draft.unlink(missing_ok=True)  # It may be a link, or another user's.
+            try:
+                if not replacing and os.path.lexists(path):
+                    raise FileExistsError(path)
+                draft.write_bytes(text.encode(errors="backslashreplace"))
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
     except OSError as error:
         if isinstance(error, FileExistsError) and os.path.lexists(path):
             raise
         raise RatchetError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

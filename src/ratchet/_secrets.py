@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_|$)", re.IGNORECASE)
 _SHORTEST = 12  # A shorter value is a placeholder, such as "unused", and may be an ordinary word.
@@ -21,10 +22,10 @@ _CREDENTIAL = re.compile(
 )
 
 
-def redact(text: str) -> str:
+def redact(text: str, names: Iterable[str] = os.environ) -> str:
     """Replace the value of each secret environment variable with the variable's name."""
-    for name in filter(_SECRET_NAME.search, os.environ):
-        if len(secret := os.environ[name].strip()) >= _SHORTEST:
+    for name in filter(_SECRET_NAME.search, names):
+        if len(secret := os.environ.get(name, "").strip()) >= _SHORTEST:
             text = text.replace(secret, f"[{name}]")
     return text
 

@@ -1,10 +1,10 @@
 """Building JSON Schemas, and checking what a model wrote against them."""
 
-import json
 import re
 from collections.abc import Collection
 from typing import Any
 
+from ratchet import _json
 from ratchet._models.interface import Schema
 
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
@@ -32,8 +32,8 @@ def parse(text: str, schema: Schema) -> Any:
     """Read a structured reply. A server that ignores schemas may leave it in a code fence."""
     fenced = _FENCED.fullmatch(text.strip())
     try:
-        value = json.loads(fenced[1] if fenced else text, parse_constant=str)
-    except (ValueError, RecursionError):
+        value = _json.parse(fenced[1] if fenced else text)
+    except ValueError:
         raise ValueError("it is not JSON") from None
     check(value, schema)
     return value

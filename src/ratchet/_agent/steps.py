@@ -100,9 +100,9 @@ class Transcript:
         if not isinstance(output, dict) or "ratchet_format" not in output:
             return None
         if (found := output["ratchet_format"]) != FORMAT:
-            raise InputError(f"A run is saved in format {found}. Upgrade Ratchet to read it.")
+            raise InputError(f"A run is saved in format {found!r:.20}. Upgrade Ratchet to read it.")
         steps = [_step(step) for step in output["steps"]]
-        return cls(output["summary"], output["model"], output["evidence"], steps)
+        return cls(str(output["summary"]), str(output["model"]), {**output["evidence"]}, steps)
 
 
 def _plain(record: Any) -> dict[str, Any]:
@@ -111,8 +111,26 @@ def _plain(record: Any) -> dict[str, Any]:
     return {name: _plain(value) if isinstance(value, Usage) else value for name, value in values}
 
 
+def is_amount(value: Any) -> bool:
+    """Whether a value can be a count, a time or a cost."""
+    return type(value) in (int, float) and 0 <= value < 2**53
+
+
 def _step(saved: dict[str, Any]) -> Step:
+    step: Step
     if saved["kind"] == "model":
-        typed: dict[str, Any] = saved | {"usage": saved["usage"] and Usage(**saved["usage"])}
-        return ModelStep(**typed)
-    return ToolStep(**saved) if saved["kind"] == "tool" else UserStep(**saved)
+        usage = saved["usage"]
+        step = ModelStep(**{**saved, "usage": None if usage is None else Usage(**usage)})
+        cost = 0 if step.cost is None else step.cost
+        text, amounts = step.text, [cost, step.cost_margin, *(usage or {}).values()]
+    elif saved["kind"] == "tool":
+        step = ToolStep(**saved)
+        text, amounts = step.name + (step.role or "") + (step.error or ""), []
+    elif saved["kind"] == "user":
+        step = UserStep(**saved)
+        text, amounts = "", []
+    else:
+        raise TypeError("a step is of no known kind")
+    if not (isinstance(text, str) and all(map(is_amount, [step.start, step.seconds, *amounts]))):
+        raise TypeError(f"a {step.kind} step has a value of the wrong kind")
+    return step

@@ -7,6 +7,7 @@ from typing import Any
 from ratchet._agent import schemas
 from ratchet._agent.steps import Role
 from ratchet._models.interface import ToolCall, ToolSpec
+from ratchet._secrets import redact
 
 
 class ToolError(Exception):
@@ -41,4 +42,4 @@ def attempt(call: ToolCall, tools: Mapping[str, Tool]) -> Attempt:
     try:
         return Attempt(tool.role, result=tool.run(**arguments))
     except ToolError as error:
-        return Attempt(tool.role, error=str(error))
+        return Attempt(tool.role, error=redact(str(error)))

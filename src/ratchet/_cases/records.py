@@ -16,6 +16,7 @@ import yaml
 from ratchet._cases.names import check_kind, plain
 from ratchet._errors import InputError
 from ratchet._files import MEGABYTE, read_text
+from ratchet._json import parse
 from ratchet._yaml import YamlLoader, read_yaml
 
 LARGEST_FILE = 50 * MEGABYTE
@@ -129,6 +130,6 @@ def _item(place: str, item: object) -> Record:
 
 def _json(text: str, place: str) -> Any:
     try:
-        return json.loads(text, parse_constant=str)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{place} is not JSON: {error}.") from None
+        return parse(text)
+    except ValueError as error:
+        raise InputError(f"{place} is not JSON that Ratchet can read: {error}.") from None

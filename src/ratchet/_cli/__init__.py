@@ -1,13 +1,19 @@
 """The `ratchet` command."""
 
+import os
 import pkgutil
 import sys
+import traceback
+from contextlib import suppress
+from io import TextIOWrapper
+from typing import NoReturn, cast
 
 import typer
 
 from ratchet._cli import commands
 from ratchet._errors import RatchetError
-from ratchet._terminal import inert
+from ratchet._secrets import redact
+from ratchet._terminal import clip, inert
 
 app = typer.Typer(
     help="Improve an LLM agent's instructions, and prove that a change is safe to merge.",
@@ -21,8 +27,34 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    _use_utf8_names()
     try:
         app()
     except RatchetError as error:
-        print(inert(str(error)), file=sys.stderr)
-        sys.exit(error.exit_code)
+        _fail(str(error), error.exit_code)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python would try the output again at exit.
+        _fail(f"Cannot use {error.filename or 'the output'}: {error.strerror or error}.")
+    except Exception as error:  # Python's own exit code, 1, would say that the gate has blocked.
+        if os.environ.get("RATCHET_TRACEBACK"):
+            traceback.print_exc()
+        _fail(
+            f"Ratchet crashed: {clip(redact(repr(error)), 300)}\nRATCHET_TRACEBACK=1 shows where."
+        )
+
+
+def _use_utf8_names() -> None:
+    """promptfoo takes paths as UTF-8 in any locale, and Python can be told to only as it starts."""
+    if sys.getfilesystemencoding() != "utf-8":
+        options = ["-X", "utf8", "-X", f"ratchet_terminal={sys.stdout.encoding}"]
+        command = [sys.executable, *options, *sys.orig_argv[1:]]
+        os.execve(sys.executable, command, {**os.environ, "PYTHONUTF8": "1"})
+    if encoding := sys._xoptions.get("ratchet_terminal"):
+        for stream in (sys.stdout, sys.stderr):
+            cast(TextIOWrapper, stream).reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def _fail(message: str, code: int = RatchetError.exit_code) -> NoReturn:
+    with suppress(OSError):
+        print(inert(redact(message)), file=sys.stderr, flush=True)
+    sys.exit(code)

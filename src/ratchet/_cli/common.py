@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 import typer
 
 from ratchet._errors import InputError
+from ratchet._secrets import redact
 from ratchet._terminal import inert
 
 if TYPE_CHECKING:
@@ -45,8 +46,9 @@ HtmlFile = Annotated[
 
 
 def emit(report: Report, render: Callable[[Report], str], as_json: bool) -> None:
-    text = _json(report) if as_json else inert(render(report))
-    print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
+    text = redact(_json(report) if as_json else inert(render(report)))
+    encoding = sys.stdout.encoding
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
 def _json(report: "DataclassInstance") -> str:

@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -54,23 +54,17 @@ class Order:
         )
 
 
-def gate_columns(order: Order, base: str, candidate: str) -> Verdict:
+@contextmanager
+def gate_columns(order: Order, base: str, candidate: str) -> Iterator[Verdict]:
+    """Report the verdict inside the block. Until that has ended, the same command resumes."""
     with order.open(base, candidate) as runner:
-        table = runner.suite.table
-        if not table.runs:
-            return Verdict("inconclusive", "The config yields no cases.", settle=order.resume)
-        before, after = pick(table, base, candidate)
-        labels = table.label(before), table.label(after)
-        if alone := set(runner.cases(before)) ^ set(runner.cases(after)):
-            names = listing(sorted(case.name for case in alone), 3)
-            reason = f"The config runs only one of the two versions on {names}."
-            return Verdict("inconclusive", reason, settle=order.resume)
-        cases = {case: case for case in runner.cases(after)}
-        contest = Contest(before, after, labels, cases, order.command).only(order.cases)
-        return concluded(gate_live(runner, contest, order.policy, order.again), runner)
+        yield _between(runner, order, base, candidate)
 
 
-def gate_ref(order: Order, ref: str, candidate: str | None, ignored: Sequence[str]) -> Verdict:
+@contextmanager
+def gate_ref(
+    order: Order, ref: str, candidate: str | None, ignored: Sequence[str]
+) -> Iterator[Verdict]:
     """The base runs in a copy of the ref, on the code and the model that it had there."""
     config = order.config.parent.resolve() / order.config.name
     if not config.is_file():
@@ -80,39 +74,66 @@ def gate_ref(order: Order, ref: str, candidate: str | None, ignored: Sequence[st
         raise InputError(f"{config.name} is not in {ref}. Commit it there, or use --base LABEL.")
     outputs = [path.resolve() for path in order.outputs]
     if not (changed := [path for path in repository.changes(ignored) if path not in outputs]):
-        return _unchanged(ref)
-    mark = f"@{ref}"
+        yield _unchanged(ref)
+        return
     with repository.copy() as tree, order.open(repository.commit, candidate or "") as runner:
         old_config = tree / config.relative_to(repository.root)
-        now = runner.suite
-        then = runner.add_suite(old_config, mark, {"PYTHONPATH": repository.import_path(tree)})
-        prompts = {*now.origin.paths()}
-        prompts |= {now.folder / os.path.relpath(p, then.folder) for p in then.origin.paths()}
-        prompts = {path.resolve() for path in prompts if not is_code(path.name)}
-        others = [path for path in changed if path not in prompts]
+        then = runner.add_suite(old_config, f"@{ref}", {"PYTHONPATH": repository.import_path(tree)})
+        yield _against(runner, order, then, ref, candidate, changed, repository.root)
 
-        notes = list(_notes(then, now, others, repository.root))
-        bases = changes.counterparts(then, now, mark)
-        columns = [now.table.find(candidate)] if candidate and now.lanes else list(now.lanes)
-        if alone := [now.table.label(column) for column in columns if column not in bases]:
-            notes.append(f"Not gated, as {ref} has nothing to compare them with: {listing(alone)}")
-        if len(alone) == len(columns):
-            reason = "No case is in both the working tree and the ref."
-            return Verdict("inconclusive", reason, settle=order.resume, notes=notes)
 
-        contests = []
-        for column in columns:
-            if (base := bases.get(column)) and (
-                (base.text, then.lanes[base].settings) != (column.text, now.lanes[column].settings)
-                or (others and (candidate or changes.in_use(column, now)))
-            ):
-                labels = then.table.label(base), now.table.label(column)
-                cases = changes.pair_cases(runner.cases(base), runner.cases(column))
-                command = [*order.command, *(() if candidate else ("--candidate", labels[1]))]
-                contests.append(Contest(base, column, labels, cases, command).only(order.cases))
-        if not contests:
-            return concluded(replace(_unchanged(ref), notes=notes), runner)
-        return concluded(_gate_all(runner, contests, order, notes), runner)
+def _between(runner: Runner, order: Order, base: str, candidate: str) -> Verdict:
+    table = runner.suite.table
+    if not table.runs:
+        return Verdict("inconclusive", "The config yields no cases.", settle=order.resume)
+    before, after = pick(table, base, candidate)
+    labels = table.label(before), table.label(after)
+    if alone := set(runner.cases(before)) ^ set(runner.cases(after)):
+        names = listing(sorted(case.name for case in alone), 3)
+        reason = f"The config runs only one of the two versions on {names}."
+        return Verdict("inconclusive", reason, settle=order.resume)
+    cases = {case: case for case in runner.cases(after)}
+    contest = Contest(before, after, labels, cases, order.command).only(order.cases)
+    return concluded(gate_live(runner, contest, order.policy, order.again), runner)
+
+
+def _against(
+    runner: Runner,
+    order: Order,
+    then: Suite,
+    ref: str,
+    candidate: str | None,
+    changed: Sequence[Path],
+    root: Path,
+) -> Verdict:
+    now = runner.suite
+    prompts = {*now.origin.paths()}
+    prompts |= {now.folder / os.path.relpath(p, then.folder) for p in then.origin.paths()}
+    prompts = {path.resolve() for path in prompts if not is_code(path.name)}
+    others = [path for path in changed if path not in prompts]
+
+    notes = list(_notes(then, now, others, root))
+    bases = changes.counterparts(then, now, f"@{ref}")
+    columns = [now.table.find(candidate)] if candidate and now.lanes else list(now.lanes)
+    if alone := [now.table.label(column) for column in columns if column not in bases]:
+        notes.append(f"Not gated, as {ref} has nothing to compare them with: {listing(alone)}")
+    if len(alone) == len(columns):
+        reason = "No case is in both the working tree and the ref."
+        return Verdict("inconclusive", reason, settle=order.resume, notes=notes)
+
+    contests = []
+    for column in columns:
+        if (base := bases.get(column)) and (
+            (base.text, then.lanes[base].settings) != (column.text, now.lanes[column].settings)
+            or (others and (candidate or changes.in_use(column, now)))
+        ):
+            labels = then.table.label(base), now.table.label(column)
+            cases = changes.pair_cases(runner.cases(base), runner.cases(column))
+            command = [*order.command, *(() if candidate else ("--candidate", labels[1]))]
+            contests.append(Contest(base, column, labels, cases, command).only(order.cases))
+    if not contests:
+        return concluded(replace(_unchanged(ref), notes=notes), runner)
+    return concluded(_gate_all(runner, contests, order, notes), runner)
 
 
 def _unchanged(ref: str) -> Verdict:

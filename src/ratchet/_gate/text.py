@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from ratchet._gate.verdict import FailingCase, Side, Verdict
 from ratchet._models.standin import NOTICE
+from ratchet._secrets import scrub
 from ratchet._terminal import clip, dollars, inert, listing, plural, points
 
 _MOST_CASES = 10
@@ -35,7 +36,7 @@ def markdown(verdict: Verdict) -> str:
         lines += ["", "### Evidence", "", *(f"- {detail}" for detail in details)]
     if verdict.settle:
         lines += ["", f"To settle it: {_code(verdict.settle)}"]
-    return "\n".join(lines) + "\n"
+    return scrub("\n".join(lines)) + "\n"
 
 
 def record(case: FailingCase) -> str:
@@ -46,7 +47,8 @@ def record(case: FailingCase) -> str:
 
 def _checks(case: FailingCase) -> list[str]:
     return [
-        clip(" ".join(f"{c.name}: {c.reason}".split()), 300) for c in case.checks[:_MOST_CAUSES]
+        clip(" ".join(scrub(f"{c.name}: {c.reason}").split()), 300)
+        for c in case.checks[:_MOST_CAUSES]
     ]
 
 

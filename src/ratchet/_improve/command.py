@@ -17,13 +17,14 @@ from ratchet._models.standin import STANDIN, STANDIN_LABEL
 from ratchet._results.records import Column
 from ratchet._revise import history
 from ratchet._revise.guards import Guards
-from ratchet._revise.parent import Parent, choose, locate
+from ratchet._revise.parent import Parent, check_free, choose, locate
 from ratchet._revise.reviser import Draft, choose_model
 from ratchet._revise.step import diff
 from ratchet._runner.runner import Runner
 from ratchet._terminal import listing
 
 FINALISTS = Path("results", "finalists")
+_WRITING = "writing the version"
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +37,7 @@ class Options:
 
 
 def improve(runner: Runner, options: Options) -> Improvement:
-    agents: dict[frozenset[str], list[Column]] = {}
-    for column in runner.columns:
-        agents.setdefault(frozenset(case.id for case in runner.cases(column)), []).append(column)
-    column = choose(runner.suite.table, list(agents.values()), options.start)
+    column = _start(runner, options)
     parent = locate(column, [runner.suite.folder])
     model = choose_model(options.reviser, on_standin=column.provider.endswith(STANDIN_LABEL))
     lab = LiveLab(runner, column, parent, model)
@@ -50,7 +48,21 @@ def improve(runner: Runner, options: Options) -> Improvement:
     lab.say(f"Improving {parent.relative(parent.path)} on {column.provider}.")
     guards = Guards(parent.path.suffix, len(parent.text) + options.max_growth)
     ending = loop.improve(lab, Reviser(lab, guards, options.evidence_tokens), parent.text, cases)
+    if ending.confirmed:
+        runner.journal.once(_WRITING, lambda: {"from": [column.prompt, column.provider]})
     return _conclude(runner, lab, parent, cases, ending, options.out)
+
+
+def _start(runner: Runner, options: Options) -> Column:
+    """A command that was stopped as it wrote its version ends that job, and starts no other."""
+    writing = [row["from"] for row in runner.journal.earlier(_WRITING)]
+    agents: dict[frozenset[str], list[Column]] = {}
+    for column in runner.columns:
+        if [column.prompt, column.provider] in writing:
+            return column
+        agents.setdefault(frozenset(case.id for case in runner.cases(column)), []).append(column)
+    check_free(options.out)
+    return choose(runner.suite.table, list(agents.values()), options.start)
 
 
 def _conclude(
@@ -101,9 +113,8 @@ def _write(lab: LiveLab, parent: Parent, ending: loop.Ending, bill: Bill, out: P
     """The finalist, as a version if it is confirmed, and its line in the history."""
     text = ending.finalist.text
     if ending.confirmed:
-        path = parent.write(text, out)
-        draft = _whole(parent, ending.finalist, "revised", bill)
-        history.record(parent.project, draft.attempt(parent, lab.name, path))
+        path = parent.holding(text, out) or parent.write(text, out)
+        lab.put_on_record("version", _whole(parent, ending.finalist, "revised", bill), path)
         return path
     name = f"{parent.path.stem}-{history.fingerprint(text)[:8]}{parent.path.suffix}"
     with suppress(FileExistsError):  # Its name is its content.

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from pathlib import Path
 
 from ratchet._errors import InputError
 from ratchet._models.interface import Model, Reply, Request, Usage
@@ -67,15 +68,15 @@ class LiveLab:
             raise InputError(f"{self.name} has no price to hold --max-cost to. Use --max-runs.")
         return reply
 
-    def put_on_record(self, name: str, draft: Draft) -> history.Attempt:
-        attempt = draft.attempt(self._parent, self.name)
-
-        def write() -> Row:
-            history.record(self._parent.project, attempt)
-            return {"time": attempt.time}
-
-        saved = self._once(f"{name} {history.fingerprint(ascii(draft.edits))}", write)
-        return replace(attempt, time=saved["time"])
+    def put_on_record(
+        self, name: str, draft: Draft, written: Path | None = None
+    ) -> history.Attempt:
+        """The time is journalled first, so that a resumed command writes the very same record."""
+        attempt = draft.attempt(self._parent, self.name, written)
+        key = f"{name} {history.fingerprint(ascii(draft.edits))}"
+        attempt = replace(attempt, time=self._once(key, lambda: {"time": attempt.time})["time"])
+        history.record(self._parent.project, attempt)
+        return attempt
 
     def say(self, news: str) -> None:
         spent = self._runner.spent
@@ -90,13 +91,8 @@ class LiveLab:
         return kept | {"usage": reply.usage and asdict(reply.usage)}
 
     def _once(self, name: str, act: Callable[[], Row]) -> Row:
-        """What an earlier try of the command got from this act, or else act now."""
         key = f"{self.name} {history.fingerprint(self._parent.text)} {name}"
-        for row in self._runner.journal.earlier(key):
-            return row
-        row = act()
-        self._runner.journal.add(key, row)
-        return row
+        return self._runner.journal.once(key, act)
 
     def _column(self, text: str) -> Column:
         if text not in self._columns:

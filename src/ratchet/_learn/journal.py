@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from ratchet._errors import InputError
 from ratchet._files import MEGABYTE, create, read_text
@@ -49,7 +49,7 @@ class Journal:
 def _read(path: Path) -> Reply:
     try:
         entry = _ENTRY.validate_python(json.loads(read_text(path, 100 * MEGABYTE)))
-    except (ValueError, ValidationError):
+    except (ValueError, RecursionError):
         raise InputError(f"{path} is damaged. Delete it, and that call is made again.") from None
     if entry.format != FORMAT:
         raise InputError(f"{path} is saved in format {entry.format}. Upgrade Ratchet to read it.")

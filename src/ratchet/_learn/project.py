@@ -1,5 +1,6 @@
 """Learning in a project folder: finds the agent's course, and saves all that comes of it."""
 
+import hashlib
 import importlib
 import json
 import os
@@ -7,12 +8,13 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from ratchet._errors import InputError, ModelError, RatchetError
-from ratchet._files import create, read_text
+from ratchet._files import create, overwrite, read_text
 from ratchet._learn.course import Course
 from ratchet._learn.journal import Journal
 from ratchet._learn.loop import Learned, Memory, default_memory, learn
@@ -21,6 +23,7 @@ from ratchet._learn.session import Event
 from ratchet._models.connect import connect, settings_from_environment
 from ratchet._models.standin import STANDIN
 from ratchet._revise import history
+from ratchet._revise.parent import check_free, twin
 from ratchet._secrets import redact
 from ratchet._terminal import clip, listing
 from ratchet._versions import age, next_path
@@ -48,8 +51,6 @@ def run(
     parent = _parent(agent, start)
     saved = read_text(parent)
     text = saved.replace("\r\n", "\n")
-    if out and out.exists():
-        raise InputError(f"{out} exists, and no version is ever overwritten. Name another file.")
     settings = None if model == STANDIN else settings_from_environment()
     paid = connect(model, settings) if settings else None
     setup = Setup(
@@ -63,6 +64,8 @@ def run(
         given=given,
     )
     folder = _folder(setup, text)
+    if not (out and out.is_file() and _mark(folder, out.read_bytes()).exists()):
+        check_free(out)
     with _alone_in(folder):
         journal = Journal(paid, folder / "calls") if paid else None
         with _explained():
@@ -75,7 +78,9 @@ def run(
         summary = report(setup, course, learned)
         if learned.version != text:
             newline = "\r\n" if "\r\n" in saved else "\n"
-            written = _write(learned.version.replace("\n", newline), parent, out)
+            version = learned.version.replace("\n", newline)
+            overwrite(_mark(folder, version.encode()), "")
+            written = _write(version, parent, out)
             summary = replace(summary, version=Path(os.path.relpath(written)).as_posix())
         return _save(folder, summary, learned, text), learned
 
@@ -142,12 +147,16 @@ def _explained() -> Iterator[None]:
         raise RatchetError(f"The agent or its course crashed: {cause}\n{resume}") from error
 
 
+def _mark(folder: Path, version: bytes) -> Path:
+    """Shows a resumed command that the file at --out is its own work."""
+    return folder / f"wrote-{hashlib.sha256(version).hexdigest()[:12]}"
+
+
 def _write(text: str, parent: Path, out: Path | None) -> Path:
     """A version that exists already is not written twice, so a repeated command adds nothing."""
     while True:
-        twins = (p for p in sorted(parent.parent.glob("*.md")) if p.read_bytes() == text.encode())
-        if not out and (twin := next(twins, None)):
-            return twin
+        if same := twin(text, parent, out):
+            return same
         path = out or next_path(parent)
         try:
             create(path, text)
@@ -157,14 +166,20 @@ def _write(text: str, parent: Path, out: Path | None) -> Path:
 
 
 def _save(folder: Path, summary: Report, learned: Learned, parent: str) -> Report:
-    """Write the history and the transcripts, unless this very session has been saved before."""
+    """Write the history and the transcripts, once for each session."""
     name = history.fingerprint(json.dumps(asdict(summary)))[:8]
     path = folder / f"transcripts-{name}.json"
     summary = replace(summary, transcripts=path.as_posix())
-    if path.exists():
-        return summary
+    if not path.exists():
+        create(path, _transcripts(summary, learned))
     if summary.setup.memory != "none":
-        history.record(Path.cwd(), _attempt(summary, learned, parent))
+        # With the transcripts' time, a resumed command writes the very same record.
+        time = history.stamp(datetime.fromtimestamp(path.stat().st_mtime, UTC))
+        history.record(Path.cwd(), _attempt(summary, learned, parent, time))
+    return summary
+
+
+def _transcripts(summary: Report, learned: Learned) -> str:
     talks = [
         {
             "episode": talk.number,
@@ -177,15 +192,14 @@ def _save(folder: Path, summary: Report, learned: Learned, parent: str) -> Repor
     ]
     tasks = [played.task for run in learned.runs for played in run]
     saved = {"format": FORMAT, "report": asdict(summary), "tasks": tasks, "conversations": talks}
-    create(path, redact(json.dumps(saved, indent=1, default=repr)) + "\n")
-    return summary
+    return redact(json.dumps(saved, indent=1, default=repr)) + "\n"
 
 
-def _attempt(summary: Report, learned: Learned, parent: str) -> history.Attempt:
+def _attempt(summary: Report, learned: Learned, parent: str, time: str) -> history.Attempt:
     setup, spent = summary.setup, transcript(learned.session.talks)
     rules = listing([f"{rule.name} ({rule.author})" for rule in summary.rules], most=10) or "none"
     return history.Attempt(
-        time=history.now(),
+        time=time,
         parent=setup.parent,
         parent_sha256=history.fingerprint(parent),
         version=summary.version,

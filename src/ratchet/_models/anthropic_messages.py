@@ -8,7 +8,7 @@ from typing import Any
 import anthropic
 
 from ratchet._errors import InputError
-from ratchet._models.faults import explained, http_client, raise_for_error_body
+from ratchet._models.faults import explained, http_client, raise_for_error_body, received
 from ratchet._models.interface import (
     Message,
     Reply,
@@ -49,7 +49,7 @@ class AnthropicMessages:
     def complete(self, request: Request) -> Reply:
         body = self._body(request)
         with explained(anthropic, self.name):
-            return self._read(self._client.messages.create(**body))
+            return received(self._read(self._client.messages.create(**body)))
 
     def _body(self, request: Request) -> dict[str, Any]:
         body: dict[str, Any] = {

@@ -3,16 +3,21 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import astuple, replace
 from email.utils import parsedate_to_datetime
+from functools import partial
 from types import ModuleType
 from typing import Any
 
 from ratchet._errors import ModelError, ModelUnavailableError
+from ratchet._json import DEEPEST, mended
+from ratchet._models.interface import Reply, ToolCall
 from ratchet._secrets import redact
 
 LONGEST_WAIT = 120
 """Seconds. OpenAI's SDK gives up past this; Anthropic's would sleep for as long as it is told."""
 
+_OWN_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OLLAMA_API_KEY")
 _FIXES = {
     401: "Check the API key.",
     403: "Check what the API key may use.",
@@ -51,9 +56,29 @@ def explained(sdk: ModuleType, model: str) -> Iterator[None]:
     except sdk.APIConnectionError as error:
         cause = one_line(str(error.__cause__ or error))
         raise ModelError(f"{model} cannot be reached: {cause}. Check the base URL.") from None
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
+    except (
+        AttributeError,
+        ArithmeticError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
         # Neither SDK validates a reply, so a body of the wrong shape fails where it is read.
         raise ModelError(f"{model} sent an unreadable reply: {one_line(str(error))}.") from None
+
+
+def received(reply: Reply) -> Reply:
+    """A reply that can be graded, saved and sent back. Raises ValueError where it is garbage."""
+    counts = astuple(reply.usage) if reply.usage else ()
+    if not all(type(count) is int and 0 <= count < 2**53 for count in counts):
+        raise ValueError(f"its counts of tokens are {counts}")
+    if not all(isinstance(call.name, str) for call in reply.calls):
+        raise ValueError("a tool call has no name")
+    # Any other secret stays, for a check may be there to catch the model giving it away.
+    mend = partial(mended, edit=partial(redact, names=_OWN_KEYS), room=2 * DEEPEST)
+    calls = tuple(ToolCall(*map(mend, astuple(call))) for call in reply.calls)
+    return replace(reply, text=mend(reply.text), calls=calls, native=mend(reply.native))
 
 
 def raise_for_error_body(model: str, response: Any) -> None:

@@ -1,9 +1,10 @@
 """What an agent or a reviser needs to know of a model."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol, TypeAlias
+
+from ratchet import _json
 
 Schema: TypeAlias = Mapping[str, Any]
 Effort: TypeAlias = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
@@ -68,8 +69,8 @@ class ToolCall:
     def parsed(self) -> dict[str, Any] | None:
         """The arguments, or None where they are not a JSON object. Empty means none."""
         try:
-            value = json.loads(self.arguments.strip() or "{}", parse_constant=str)  # No NaN.
-        except (ValueError, RecursionError):
+            value = _json.parse(self.arguments.strip() or "{}")
+        except ValueError:
             return None
         return value if isinstance(value, dict) else None
 

@@ -14,7 +14,7 @@ from openai.types.beta.agents.sessions import Turn
 
 from ratchet._errors import ModelError, ModelUnavailableError
 from ratchet._models import openai_common as common
-from ratchet._models.faults import explained, one_line
+from ratchet._models.faults import explained, one_line, received
 from ratchet._models.interface import (
     Message,
     Reply,
@@ -66,7 +66,7 @@ class OpenAIAgents:
                 self._send(progress.session, events)
             else:
                 progress = _Progress(self._start(request).id)
-            return self._next_reply(progress, same_turn=isinstance(news[-1], ToolResult))
+            return received(self._next_reply(progress, same_turn=isinstance(news[-1], ToolResult)))
 
     def _start(self, request: Request) -> AgentSession:
         agent: Any = {

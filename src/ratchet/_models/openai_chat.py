@@ -7,7 +7,7 @@ import openai
 from openai.types.chat import ChatCompletion
 
 from ratchet._models import openai_common as common
-from ratchet._models.faults import explained, raise_for_error_body
+from ratchet._models.faults import explained, raise_for_error_body, received
 from ratchet._models.interface import (
     Message,
     Reply,
@@ -35,7 +35,7 @@ class OpenAIChat:
     def complete(self, request: Request) -> Reply:
         body = self._body(request)
         with explained(openai, self.name):
-            return self._read(self._client.chat.completions.create(**body))
+            return received(self._read(self._client.chat.completions.create(**body)))
 
     def _connect(self) -> openai.OpenAI:
         return common.client(self._settings)

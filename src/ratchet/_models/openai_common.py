@@ -51,4 +51,4 @@ def read_usage(prompt: int, details: Any, output: int) -> Usage:
     """OpenAI's count of input tokens includes those read from and written to the cache."""
     read = getattr(details, "cached_tokens", None) or 0
     written = getattr(details, "cache_write_tokens", None) or 0
-    return Usage(prompt - read - written, read, written, output)
+    return Usage(max(0, prompt - read - written), read, written, output)

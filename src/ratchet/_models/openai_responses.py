@@ -7,7 +7,7 @@ from openai.types.responses import Response
 
 from ratchet._errors import ModelError
 from ratchet._models import openai_common as common
-from ratchet._models.faults import explained, raise_for_error_body
+from ratchet._models.faults import explained, raise_for_error_body, received
 from ratchet._models.interface import (
     Message,
     Reply,
@@ -31,7 +31,7 @@ class OpenAIResponses:
     def complete(self, request: Request) -> Reply:
         body = self._body(request)
         with explained(openai, self.name):
-            return self._read(self._client.responses.create(**body))
+            return received(self._read(self._client.responses.create(**body)))
 
     def _body(self, request: Request) -> dict[str, Any]:
         body: dict[str, Any] = {

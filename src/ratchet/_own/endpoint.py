@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from http.client import HTTPException
 from typing import Any
 from urllib import request
 from urllib.error import HTTPError
 
+from ratchet import _json
 from ratchet._errors import ModelError, ModelUnavailableError
 from ratchet._models.connect import settings_from_environment
 from ratchet._models.faults import one_line
@@ -16,6 +18,7 @@ from ratchet._own.function import message_field
 TOKEN = "RATCHET_AGENT_TOKEN"
 
 _REPLY_KEYS = ("output", "reply", "response", "answer", "text", "content", "message")
+_PAGE = re.compile(r"\s*<(!doctype html|html)", re.IGNORECASE)
 _REFUSALS = (401, 403, 404, 429)
 
 
@@ -41,6 +44,7 @@ def post(url: str, instructions: str, given: Mapping[str, Any]) -> Any:
     try:
         opener = request.build_opener(_NoRedirects)
         with opener.open(request.Request(url, body, headers), timeout=timeout) as response:
+            kind = response.headers.get_content_type()
             text = response.read().decode(response.headers.get_content_charset("utf-8"), "replace")
     except HTTPError as error:
         said = f"{url} answered {error.code}: {one_line(error.read().decode(errors='replace'))}."
@@ -49,13 +53,16 @@ def post(url: str, instructions: str, given: Mapping[str, Any]) -> Any:
         raise ModelError(said) from None
     except (OSError, HTTPException) as error:
         raise ModelError(f"{url} cannot be reached: {getattr(error, 'reason', error)}.") from None
-    return _reply(url, text)
+    return _reply(url, kind, text)
 
 
-def _reply(url: str, text: str) -> Any:
+def _reply(url: str, kind: str, text: str) -> Any:
     try:
-        found = json.loads(text)
+        found = _json.parse(text)
     except ValueError:
+        # Frameworks send plain text under any type, so the type alone does not show garbage.
+        if (kind, text.lstrip()[:1]) == ("application/json", "{") or _PAGE.match(text):
+            raise ModelError(f"{url} sent an unreadable reply: {one_line(text)}.") from None
         return text
     if not isinstance(found, dict):
         return found if isinstance(found, str) else text

@@ -17,6 +17,7 @@ from ratchet._cases.checks import as_text
 from ratchet._cases.tests import Test, read_cases
 from ratchet._errors import InputError, RatchetError
 from ratchet._files import read_text
+from ratchet._json import mended
 from ratchet._own.endpoint import is_url, post
 from ratchet._own.function import Function
 from ratchet._promptfoo.provider import Outcome, Provider
@@ -153,7 +154,7 @@ def _response(reply: Any) -> dict[str, Any]:
     if inspect.isgenerator(reply):
         reply = "".join(map(str, reply))
     try:
-        output = "" if reply is None else to_jsonable_python(reply, inf_nan_mode="strings")
+        output = "" if reply is None else to_jsonable_python(mended(reply), inf_nan_mode="strings")
     except PydanticSerializationError:
         raise InputError(f"The agent returned a {type(reply).__name__}. Return text.") from None
-    return {"output": output, **measures}
+    return {"output": output, **mended(measures)}

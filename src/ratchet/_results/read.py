@@ -36,9 +36,9 @@ def read_results(paths: Sequence[Path]) -> Results:
             try:
                 _merge(saved, merged)
                 planned |= {case.id: case for case in _planned(saved)}
-            except (AttributeError, LookupError, TypeError) as error:
+            except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
                 raise InputError(
-                    f"{path} does not hold promptfoo results ({error!r}). "
+                    f"{path} does not hold promptfoo results ({error!r:.200}). "
                     "Save them with: promptfoo eval -o results.json"
                 ) from None
         runs = {column: _without_replays(found) for column, found in merged.items() if found}
@@ -52,13 +52,14 @@ def read_column(prompt: Row, origin: Origin, earlier: Container[Column]) -> Colu
     file = _LABEL_WITH_TEXT.fullmatch(prompt["label"])
     label = file[1] if file else " ".join(prompt["label"].split())
     # One provider, listed twice with different settings and no labels, makes two columns.
-    providers = chain([prompt["provider"]], (f"{prompt['provider']} ({n})" for n in count(2)))
-    columns = (Column(label, provider, prompt["raw"], origin) for provider in providers)
+    name = str(prompt["provider"])
+    providers = chain([name], (f"{name} ({n})" for n in count(2)))
+    columns = (Column(label, provider, str(prompt["raw"]), origin) for provider in providers)
     return next(column for column in columns if column not in earlier)
 
 
 def read_origin(config: Row) -> Origin:
-    folder = config.get("basePath") or ""
+    folder = str(config.get("basePath") or "")
     prompts: Any = config.get("prompts") or ()
     entries = [prompts] if isinstance(prompts, str) else prompts
     names = (e if isinstance(e, str) else e.get("raw") or e.get("id") or "" for e in entries)

@@ -6,16 +6,18 @@ import re
 from collections.abc import Mapping
 from typing import Any, TypeAlias
 
-from ratchet._agent.steps import Transcript
+from ratchet._agent.steps import Transcript, is_amount
 from ratchet._models.interface import Usage
 from ratchet._promptfoo.grading import Check
 from ratchet._results.records import Case, Column, Run, Status
+from ratchet._secrets import redact
 
 Row: TypeAlias = Mapping[str, Any]
 
 NO_CHECKS = "The case has no checks."
 
 _ERROR = 2  # promptfoo's `failureReason` for a provider that failed.
+_COUNTS = ("total", "prompt", "completion", "cached")
 _GRADER_CRASH = re.compile(
     r"Custom function threw error|(Python|Ruby) code execution failed"
     r"|Error running (Python|Ruby) script|Scoring function error|Assertion aggregation error"
@@ -29,12 +31,18 @@ def read_run(row: Row, column: Column, case: Case | None = None) -> Run:
     grading = row.get("gradingResult") or {}
     parts = [part for part in grading.get("componentResults") or () if part]
     error = _why_invalid(row, grading, parts)
+    if not (isinstance(row["id"], str) and (error or isinstance(row["success"], bool))):
+        raise TypeError("a row's id or success is of the wrong kind")
     status: Status = "invalid" if error else "passed" if row["success"] else "failed"
     seconds: float | None
     if transcript:
         usage, cost, seconds = transcript.usage, transcript.cost, transcript.seconds
     else:
-        usage, cost, seconds = _usage(response), response.get("cost"), _seconds(row, response)
+        usage, cost, seconds = (
+            _usage(response),
+            _amount(response.get("cost")),
+            _seconds(row, response),
+        )
     return Run(
         id=row["id"],
         column=column,
@@ -50,7 +58,7 @@ def read_run(row: Row, column: Column, case: Case | None = None) -> Run:
         cost=cost,
         critical_failures=[_check(p) for p in parts if not p["pass"] and _is_critical(p)],
         cached=bool(response.get("cached")),
-        repeat=row.get("repeatIndex") or 0,
+        repeat=int(_amount(row.get("repeatIndex")) or 0),
     )
 
 
@@ -63,13 +71,13 @@ def read_case(test: Row, folder: str) -> Case:
         identity = hashlib.sha256(portable.encode()).hexdigest()[:12]
     return Case(
         id=str(identity),
-        description=test.get("description") or "",
+        description=str(test.get("description") or ""),
         # A CSV file gives every value as text, in whichever case it was typed.
         holdout=str(metadata.get("split")).strip().lower() == "holdout",
         critical=str(metadata.get("critical")).strip().lower() == "true",
         input=given,
         metadata=metadata,
-        assertions=test.get("assert") or (),
+        assertions=[*map(dict, test.get("assert") or ())],
     )
 
 
@@ -79,7 +87,7 @@ def _is_critical(part: Row) -> bool:
 
 def _why_invalid(row: Row, grading: Row, parts: list[Row]) -> str | None:
     if row.get("failureReason") == _ERROR or not grading:
-        return _first_line(row.get("error") or "The run was not graded.")
+        return _first_line(str(row.get("error") or "The run was not graded."))
     for part in (*parts, grading):
         # promptfoo files an assertion that throws as an ordinary failure.
         reason = str(part.get("reason") or "")
@@ -92,22 +100,27 @@ def _why_invalid(row: Row, grading: Row, parts: list[Row]) -> str | None:
 def _check(part: Row) -> Check:
     assertion = part.get("assertion") or {}
     name = assertion.get("metric") or assertion.get("type") or "check"
-    return Check(name, bool(part["pass"]), str(part.get("reason") or ""))
+    return Check(str(name), bool(part["pass"]), str(part.get("reason") or ""))
 
 
 def _usage(response: Row) -> Usage | None:
     tokens = response.get("tokenUsage") or {}
-    output = tokens.get("completion") or 0
-    prompt = tokens.get("prompt") or (tokens.get("total") or output) - output
-    read = min(tokens.get("cached") or 0, prompt)
+    total, prompt, output, read = (int(_amount(tokens.get(name)) or 0) for name in _COUNTS)
+    prompt = prompt or max(0, total - output)
+    read = min(read, prompt)
     return Usage(input=prompt - read, cache_read=read, output=output) if prompt or output else None
 
 
 def _seconds(row: Row, response: Row) -> float | None:
     """An answer replayed from promptfoo's cache has no time of its own."""
-    milliseconds = row.get("latencyMs")
+    milliseconds = _amount(row.get("latencyMs"))
     return None if milliseconds is None or response.get("cached") else milliseconds / 1000
 
 
+def _amount(value: Any) -> float | None:
+    """A provider may report anything. What is no amount is unknown."""
+    return value if is_amount(value) else None
+
+
 def _first_line(text: str) -> str:
-    return text.strip().partition("\n")[0]
+    return redact(text).strip().partition("\n")[0]

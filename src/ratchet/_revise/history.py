@@ -3,16 +3,19 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from ratchet import _json
 from ratchet._errors import InputError
 from ratchet._files import create, read_text
 from ratchet._models.interface import Usage
 from ratchet._revise.effect import Effect
 from ratchet._revise.proposal import Edit, Status
+from ratchet._secrets import redact
 
 FOLDER = Path("results", "history")
 FORMAT = 1
@@ -41,17 +44,22 @@ class Attempt:
 
 
 def now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    return stamp(datetime.now(UTC))
+
+
+def stamp(time: datetime) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
 def fingerprint(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
 def record(project: Path, attempt: Attempt) -> None:
-    text = json.dumps(asdict(attempt), indent=2) + "\n"
-    stamp = "".join(filter(str.isalnum, attempt.time))
-    create(project / FOLDER / f"{stamp}-{fingerprint(text)[:8]}.json", text)
+    text = redact(json.dumps(asdict(attempt), indent=2)) + "\n"
+    digits = "".join(filter(str.isalnum, attempt.time))
+    with suppress(FileExistsError):  # Its name is its content.
+        create(project / FOLDER / f"{digits}-{fingerprint(text)[:8]}.json", text)
 
 
 def read(project: Path) -> list[Attempt]:
@@ -62,7 +70,7 @@ def read(project: Path) -> list[Attempt]:
     attempts = []
     for path in sorted((project / FOLDER).glob("*.json")):
         try:
-            attempt = shape.validate_python(json.loads(read_text(path)))
+            attempt = shape.validate_python(_json.parse(read_text(path)))
         except ValueError:
             raise InputError(f"{path} is not a record of a revision. Mend or move it.") from None
         if attempt.format != FORMAT:

@@ -13,7 +13,8 @@ import yaml
 from ratchet._errors import InputError
 from ratchet._files import MEGABYTE, create, read_text
 from ratchet._results.records import Column, Results
-from ratchet._versions import age, next_path
+from ratchet._versions import age, family, next_path
+from ratchet._yaml import past_limits
 
 _PARSERS: dict[str, Callable[[str], object]] = {
     ".json": json.loads,
@@ -40,6 +41,10 @@ class Parent:
         newline = "\n" if self.path.suffix == ".txt" else self.newline
         return as_loaded(text.replace("\n", newline), self.path.suffix)
 
+    def holding(self, text: str, out: Path | None) -> Path | None:
+        """The file, among those where `write` could have put it, that has this child already."""
+        return twin(text.replace("\n", self.newline), self.path, out)
+
     def write(self, text: str, out: Path | None) -> Path:
         """Write a child of this version. A name that another command takes first is passed over."""
         while True:
@@ -52,6 +57,13 @@ class Parent:
                 return path
 
 
+def twin(text: str, parent: Path, out: Path | None) -> Path | None:
+    """`out`, or else a version beside the parent, if it holds just this text."""
+    beside = (path for path in sorted(parent.parent.iterdir()) if family(path) == family(parent))
+    places = [out] if out else beside
+    return next((p for p in places if p.is_file() and p.read_bytes() == text.encode()), None)
+
+
 def check_free(out: Path | None) -> None:
     if out and os.path.lexists(out):
         raise InputError(f"{out} exists, and no version is ever overwritten. Name another file.")
@@ -59,8 +71,9 @@ def check_free(out: Path | None) -> None:
 
 def parsed(text: str, suffix: str) -> object:
     """What a JSON or YAML prompt holds. None for any other file, and for a broken one."""
-    with suppress(KeyError, ValueError, RecursionError, yaml.YAMLError):
-        return _PARSERS[suffix](text)
+    with suppress(AttributeError, KeyError, ValueError, RecursionError, yaml.YAMLError):
+        if suffix in _PARSERS and not past_limits(text):
+            return _PARSERS[suffix](text)
     return None
 
 

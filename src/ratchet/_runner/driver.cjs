@@ -4,6 +4,10 @@
 const { registerHooks } = require("node:module");
 const { Socket } = require("node:net");
 const { createInterface } = require("node:readline");
+const { redact } = require("../_promptfoo/node/secrets.cjs");
+
+// Ten times the limit of bridge.cjs, which knows better which run is at fault.
+const GRADING_SECONDS = 10 * (Number(process.env.RATCHET_GRADER_TIMEOUT) || 60);
 
 const descriptor = process.env.RATCHET_DRIVER_SOCKET;
 delete process.env.RATCHET_DRIVER_SOCKET; // A process that a provider forks loads this file too.
@@ -13,7 +17,7 @@ function attach(socket) {
   // Ratchet is gone, so nothing that runs from now on could be saved.
   socket.on("error", () => {}).on("close", () => process.kill(0, "SIGKILL"));
   const requests = createInterface(socket)[Symbol.asyncIterator]();
-  const send = (message) => socket.write(JSON.stringify(message) + "\n");
+  const send = (message) => socket.write(redact(JSON.stringify(message)) + "\n");
 
   const hooks = registerHooks({
     load(url, context, next) {
@@ -47,21 +51,49 @@ async function serve(evaluator, planned, context, requests, send) {
   const steps = planned.filter((step) => step.repeatIndex === 0);
   send(await describe(store, steps, context));
 
+  const running = new Map(); // From each job to the timer of its grading.
+  const finish = (job, row) => {
+    clearTimeout(running.get(job));
+    if (running.delete(job)) send({ job, row });
+  };
+  // The clock runs from a provider's answer until it is called again, as in a conversation.
+  const time = (job, response) => {
+    clearTimeout(running.get(job));
+    if (!running.has(job) || !response || response.error) return;
+    const error = `The checks took more than ${GRADING_SECONDS} s. See RATCHET_GRADER_TIMEOUT.`;
+    const giveUp = () => finish(job, { failureReason: 2, error, response });
+    running.set(job, setTimeout(giveUp, Math.min(GRADING_SECONDS * 1000, 2 ** 31 - 1)));
+  };
+  for (const provider of new Set(steps.map((step) => step.provider))) watch(provider, time);
+
   // A job's number travels as its `testIdx`. The row has the shape that promptfoo saves.
   const append = store.appendResult.bind(store);
   store.appendResult = async (result) => {
     await append(result);
     const row = store.results.findLast(({ testIdx }) => testIdx === result.testIdx);
-    send({ job: result.testIdx, row: row.toEvaluateResult() });
+    finish(result.testIdx, row.toEvaluateResult());
   };
   for await (const line of requests) {
     const { close, job, step, sample, text, given } = JSON.parse(line);
     if (close) return;
     const prepared = prepare(steps[step], job, sample, text);
+    running.set(job, undefined);
+    if (given) time(job, given.response);
     evaluator
       .processEvalStepWithTimeout(given ? answered(prepared, given) : prepared, job, {}, context)
-      .catch((error) => send({ job, row: { failureReason: 2, error: error.message } }));
+      .catch((error) => finish(job, { failureReason: 2, error: error.message }));
   }
+}
+
+// promptfoo has no limit on grading alone, and one on the whole run would throw away paid steps.
+function watch(provider, time) {
+  const callApi = provider.callApi.bind(provider);
+  provider.callApi = async (prompt, context, options) => {
+    time(context?.testIdx, undefined);
+    const response = await callApi(prompt, context, options);
+    time(context?.testIdx, response);
+    return response;
+  };
 }
 
 function prepare(step, testIdx, sample, text) {

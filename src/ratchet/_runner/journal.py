@@ -4,8 +4,9 @@ import hashlib
 import json
 import re
 import sys
+import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -30,6 +31,7 @@ class Journal:
         digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]
         self.path = project / "results" / "runs" / f"{self._kind}-{digest}.jsonl"
         self._rows: dict[str, list[Row]] = defaultdict(list)
+        self._saved = False
         self._lock = FileLock(self.path.with_suffix(".lock"), blocking=False)
         with suppress(FileExistsError):
             create(self.path.with_name(".gitignore"), "*\n")
@@ -41,7 +43,7 @@ class Journal:
             if self.path.exists() and (fresh or not self._resume(sources)):
                 self.path.rename(self._stamped(".jsonl"))
             if not self.path.exists():
-                create(self.path, json.dumps({"format": FORMAT, "sources": sources}) + "\n")
+                create(self.path, _line({"format": FORMAT, "sources": sources}) + "\n")
 
     def earlier(self, key: str) -> list[Row]:
         """The tries that were made at a job before this command started."""
@@ -50,26 +52,36 @@ class Journal:
     def add(self, key: str, row: Row) -> None:
         # The line break comes first, so that a line that was cut short spoils no other.
         with self._writing(), self.path.open("a") as file:
-            file.write("\n" + json.dumps({"key": key, "row": row}))
+            file.write("\n" + _line({"key": key, "row": row}))
 
-    def retire(self, results: Mapping[str, Any]) -> Path:
-        """Replace the journal with a results file, so that the next command starts afresh."""
-        path = self._stamped(".json")
-        create(path, json.dumps(results))
-        self.path.unlink()
+    def once(self, key: str, act: Callable[[], Row]) -> Row:
+        """What an earlier try of the command got from this act, or else act now."""
+        if not self._rows[key]:
+            self.add(key, row := act())
+            self._rows[key].append(row)
+        return self._rows[key][0]
+
+    def save(self, results: Mapping[str, Any], digest: str) -> Path:
+        """Write the results file that takes the journal's place, once for each `digest`."""
+        named = self.once(f"results {digest}", lambda: {"name": self._stamped(".json").name})
+        path = self.path.with_name(named["name"])
+        with suppress(FileExistsError):
+            create(path, json.dumps(results))
+        self._saved = True
         return path
+
+    def drop_if_saved(self) -> None:
+        if self._saved:
+            self.path.unlink(missing_ok=True)
 
     def close(self) -> None:
         self._lock.release()
 
     def _resume(self, sources: Mapping[str, str]) -> bool:
-        entries = []
-        for line in self.path.read_bytes().splitlines():
-            with suppress(ValueError):
-                entries.append(json.loads(line))
-        if not entries or "format" not in entries[0]:
-            return False
-        header, *runs = entries
+        first, _, rest = self.path.read_bytes().partition(b"\n")
+        if (header := _entry(first)) is None or "format" not in header:
+            raise InputError(f"{self.path} is damaged. Use --fresh to start again without it.")
+        runs = [entry for entry in map(_entry, rest.split(b"\n")) if entry and "key" in entry]
         if header["format"] != FORMAT:
             raise InputError(f"{self.path} is in format {header['format']}. Upgrade Ratchet.")
         if changed := first_change(header["sources"], sources):
@@ -89,3 +101,16 @@ class Journal:
             yield
         except OSError as error:
             raise RatchetError(f"Cannot write {self.path}: {error.strerror}.") from error
+
+
+def _line(entry: Row) -> str:
+    return json.dumps({**entry, "crc": zlib.crc32(json.dumps(entry).encode())})
+
+
+def _entry(line: bytes) -> Row | None:
+    """None where the line is not as it was written. That run is made again."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(entry := json.loads(line), dict):
+            entry.pop("crc", None)
+            return entry if _line(entry).encode() == line else None
+    return None

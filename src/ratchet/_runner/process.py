@@ -15,23 +15,32 @@ from queue import SimpleQueue
 from typing import Any, TypeAlias
 
 from ratchet._errors import InputError, RatchetError
+from ratchet._files import MEGABYTE, read_text
 from ratchet._promptfoo import launcher
 from ratchet._secrets import redact
 from ratchet._terminal import clip
+from ratchet._yaml import past_limits
 
 Inbox: TypeAlias = SimpleQueue[dict[str, Any] | RatchetError]
 """Takes each finished job, and an error when the process ends."""
 
+LARGEST_CONFIG = 100 * MEGABYTE
+
 _DRIVER = Path(__file__).with_name("driver.cjs")
 _FLAGS = ("--no-cache", "--no-write", "--no-share", "--no-table", "--no-progress-bar")
 _CLOSING_SECONDS = 30
-_NOISE = re.compile(r"\s+at |Cache is disabled|Starting evaluation|Running \d+ test|Node\.js v")
+_NOISE = re.compile(
+    r"\s(?! →)|\W*$|file://|Traceback |Stack Trace:|Python Traceback|Node\.js v"
+    r"|For more information|Cache is disabled|Starting evaluation|Running \d+ test"
+)
+_LONGEST_CAUSE = 500
 
 
 class Process:
     def __init__(self, config: Path, variables: Mapping[str, str], workers: int | None) -> None:
         if not config.is_file():
             raise InputError(f"There is no config at {config}. Name one with -c.")
+        _check_limits(config)
         self._config = config
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._socket, theirs = socket.socketpair()
@@ -51,6 +60,14 @@ class Process:
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,  # So that the runs in flight outlive a first Ctrl-C.
             )
+        # A check that loops for ever keeps promptfoo from noticing that Ratchet has been killed.
+        self._watchdog = subprocess.Popen(
+            ["/bin/sh", "-c", 'read -r _; kill -s KILL -- "-$0"', str(self._child.pid)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
 
     def open(self, inbox: Inbox) -> dict[str, Any]:
         """Wait for the description of the suite. Whatever follows it goes to the inbox."""
@@ -74,20 +91,37 @@ class Process:
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._child.pid, signal.SIGKILL)
+            self._watchdog.kill()
+            self._watchdog.communicate()
             self._child.wait()
             self._socket.close()
 
     def _listen(self, inbox: Inbox) -> None:
         with self._lines, self._log:
-            with suppress(OSError, ValueError):
+            with suppress(OSError, RecursionError, ValueError):
                 for line in self._lines:
                     inbox.put(json.loads(redact(line.decode())))
             inbox.put(RatchetError(f"promptfoo ended early: {self._last_words()}"))
 
     def _last_words(self) -> str:
         self._log.seek(0)
-        lines = self._log.read().decode(errors="replace").splitlines()
-        said = " ".join(" ".join(line for line in lines if not _NOISE.match(line)).split())
-        # A cause comes first in a message and last in a traceback.
-        words = said if len(said) <= 400 else f"{clip(said, 200)} {said[-200:]}"
-        return redact(words) or "it gave no reason."
+        return last_words(self._log.read().decode(errors="replace"))
+
+
+def last_words(log: str) -> str:
+    """The end of a log, on one line. Warnings come first, and the cause of an exit comes last."""
+    lines = (" ".join(line.split()) for line in redact(log).splitlines() if not _NOISE.match(line))
+    kept = ""
+    for line in dict.fromkeys(reversed(list(lines))):
+        if kept and len(line) + len(kept) > _LONGEST_CAUSE:
+            break
+        if line not in kept:
+            kept = f"{clip(line, _LONGEST_CAUSE)} {kept}"
+    return kept.strip() or "it gave no reason."
+
+
+def _check_limits(config: Path) -> None:
+    if not (text := read_text(config, LARGEST_CONFIG)).strip():
+        raise InputError(f"{config} is empty. `ratchet init` writes a config.")
+    if config.suffix in (".yaml", ".yml") and (excess := past_limits(text)):
+        raise InputError(f"{config}: {excess}")

@@ -57,13 +57,15 @@ def open_runner(
     `outputs` are files that the command writes, whose changes do not outdate its runs.
     """
     variables = {"RATCHET_MODEL": model} if model else {}
-    with ExitStack() as cleanup:
-        runner = Runner(cleanup, budget, variables, workers, on_run)
-        runner.suite = runner.add_suite(config)
-        sources = snapshot(runner.suite.origin, variables, outputs)
-        runner.journal = Journal(runner.suite.folder, f"{name} {config.name}", sources, fresh)
-        cleanup.callback(runner.journal.close)
-        yield runner
+    with ExitStack() as journal_open:
+        with ExitStack() as cleanup:
+            runner = Runner(cleanup, budget, variables, workers, on_run)
+            runner.suite = runner.add_suite(config)
+            sources = snapshot(runner.suite.origin, variables, outputs)
+            runner.journal = Journal(runner.suite.folder, f"{name} {config.name}", sources, fresh)
+            journal_open.callback(runner.journal.close)
+            yield runner
+        runner.journal.drop_if_saved()  # Last of all, so that a kill before it costs nothing.
 
 
 class Runner:
@@ -166,14 +168,15 @@ class Runner:
         return Results(runs)
 
     def finish(self) -> Path:
-        """Save the runs as promptfoo results. The same command then starts afresh."""
+        """Save the runs as promptfoo results. Once the block ends, the command starts afresh."""
         columns = {column: index for index, column in enumerate(self.results().runs)}
         prompts = [{"label": c.prompt, "provider": c.provider, "raw": c.text} for c in columns]
         rows = [{**row, "promptIdx": columns[run.column]} for run, row in self._record]
         origin = self.suite.origin
         config = {"basePath": origin.folder, "prompts": origin.prompt_files}
         results = {"version": 3, "prompts": prompts, "results": rows}
-        return self.journal.retire({"results": results, "config": config})
+        digest = self.suite.digest(sorted(run.id for run, _ in self._record))
+        return self.journal.save({"results": results, "config": config}, digest)
 
     def _task(self, place: int, column: Column, case: Case) -> _Task:
         suite, lane = self._lanes[column]

@@ -7,15 +7,18 @@ import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ratchet._files import MEGABYTE
+from ratchet._files import DRAFT, MEGABYTE
 from ratchet._results.records import Origin
 
 _CODE = re.compile(r"\.(py|[cm]?[jt]s|rb|go|sh|sql)$")
 _NEVER_READ = re.compile(
     r"(^|/)(results|node_modules|__pycache__|\.git(hub|ignore)?|\.promptfoo)(/|$)|\.log$"
     r"|(^|/)(README|CHANGELOG|CONTRIBUTING|LICEN[CS]E)[^/]*$"
+    rf"|(^|/){re.escape(DRAFT)}$"
 )
-_SETTING = re.compile(r"RATCHET_(?!REVISER|CACHE|TIMEOUT|RETRIES)|.*(MODEL|BASE_URL|_HOST$)")
+_SETTING = re.compile(
+    r"RATCHET_(?!REVISER|CACHE|(GRADER_)?TIMEOUT|RETRIES|TRACEBACK)|.*(MODEL|BASE_URL|_HOST$)"
+)
 _LARGEST_HASHED = MEGABYTE
 
 

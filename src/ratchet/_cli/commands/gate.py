@@ -1,5 +1,6 @@
 import sys
 from collections.abc import Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -80,31 +81,33 @@ def gate(
     command = ["ratchet", "gate", "-c", str(config), *_words(named), *["--all-pass"] * all_pass]
     command += [word for check in critical or () for word in ("--critical", check)]
 
-    if files and base and candidate:
-        from ratchet._gate.saved import gate_saved
+    with ExitStack() as until_reported:
+        if files and base and candidate:
+            from ratchet._gate.saved import gate_saved
 
-        asked = {"--rule": rule, "--max-cost-rise": max_cost_rise, "--max-time-rise": max_time_rise}
-        settle = [*command, *_words(asked)]
-        verdict = gate_saved(files, (base, candidate), policy, command, settle, partial)
-    else:
-        from ratchet._gate.session import Order, gate_columns, gate_ref
-        from ratchet._runner.budget import Budget
-
-        again = ["ratchet", *(word for word in sys.argv[1:] if word != "--fresh")]
-        budget = Budget(max_runs, max_cost)
-        outputs = [path for path in (markdown, html) if path]
-        order = Order(config, policy, budget, case or (), jobs, fresh, outputs, command, again)
-        if base_ref:
-            verdict = gate_ref(order, base_ref, candidate, ignore or ())
+            rises = {"--max-cost-rise": max_cost_rise, "--max-time-rise": max_time_rise}
+            settle = [*command, *_words({"--rule": rule, **rises})]
+            verdict = gate_saved(files, (base, candidate), policy, command, settle, partial)
         else:
-            verdict = gate_columns(order, base or "", candidate or "")
-    emit(verdict, text.render, as_json)
-    if markdown:
-        overwrite(markdown, text.markdown(verdict))
-    if html:
-        from ratchet._report import gating
+            from ratchet._gate.session import Order, gate_columns, gate_ref
+            from ratchet._runner.budget import Budget
 
-        overwrite(html, gating.html(verdict))
+            again = ["ratchet", *(word for word in sys.argv[1:] if word != "--fresh")]
+            budget = Budget(max_runs, max_cost)
+            outputs = [path for path in (markdown, html) if path]
+            order = Order(config, policy, budget, case or (), jobs, fresh, outputs, command, again)
+            verdict = until_reported.enter_context(
+                gate_ref(order, base_ref, candidate, ignore or ())
+                if base_ref
+                else gate_columns(order, base or "", candidate or "")
+            )
+        emit(verdict, text.render, as_json)
+        if markdown:
+            overwrite(markdown, text.markdown(verdict))
+        if html:
+            from ratchet._report import gating
+
+            overwrite(html, gating.html(verdict))
     raise typer.Exit(EXIT_CODES[verdict.verdict])
 
 

@@ -42,12 +42,10 @@ def improve(
 ) -> None:
     """Revise in a loop. A version is written only if held-out cases confirm its gain."""
     from ratchet._improve import command, text
-    from ratchet._revise.parent import check_free
     from ratchet._runner.budget import Budget
     from ratchet._runner.progress import Progress
     from ratchet._runner.runner import open_runner
 
-    check_free(out)
     if max_cost is not None and not 0 < max_cost < float("inf"):
         raise InputError(f"--max-cost is {max_cost}. Use a number of dollars above 0.")
     budget = Budget(max_runs or (None if max_cost else DEFAULT_RUNS), max_cost)
@@ -73,10 +71,10 @@ def improve(
             )
             stop.exit_code = getattr(error, "exit_code", stop.exit_code)
             raise stop from None
-    emit(report, text.render, as_json)
-    if html:
-        from ratchet._report import improving
+        emit(report, text.render, as_json)
+        if html:
+            from ratchet._report import improving
 
-        overwrite(html, improving.html(report, runner.results(), runner.suite.folder))
+            overwrite(html, improving.html(report, runner.results(), runner.suite.folder))
     if not report.finished:
         raise typer.Exit(3)

@@ -1,5 +1,6 @@
 // Loaded before promptfoo, to keep it on this machine. Providers reach their hosts as usual.
 const http = require("node:http");
+require("./secrets.cjs");
 
 // promptfoo reports that telemetry is off, and its viewer asks for the newest version.
 const CALLS_HOME = /^https:\/\/([ar]\.promptfoo\.app|api\.promptfoo\.dev)(\/|$)/;

@@ -1,0 +1,31 @@
+// promptfoo's own providers copy a server's error, and any key that it quotes, into the results,
+// the database and the logs. So the key is taken out of the reply. The rule is that of _secrets.py.
+const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD)(_|$)/i;
+const SHORTEST = 12;
+
+// The variables are read each time, as promptfoo adds those of .env later.
+function redact(text) {
+  for (const [name, value] of Object.entries(process.env)) {
+    const secret = value.trim();
+    if (SECRET_NAME.test(name) && secret.length >= SHORTEST) {
+      text = text.replaceAll(secret, `[${name}]`);
+    }
+  }
+  return text;
+}
+exports.redact = redact;
+
+const fetch = globalThis.fetch;
+globalThis.fetch = async (...request) => {
+  const response = await fetch(...request);
+  const { ok, status, statusText, headers } = response;
+  // Gateways report some failures with status 200: as a page, or as JSON with an error in it.
+  const type = headers.get("content-type")?.split(";")[0];
+  const failed = !ok || type === "text/html";
+  if (!failed && type !== "application/json") return response;
+  const body = await response.clone().text();
+  const hidden = redact(body);
+  // An answer is graded as it was given.
+  if (hidden === body || !(failed || /"error"\s*:\s*["{]/.test(body))) return response;
+  return new Response(hidden, { status, statusText, headers });
+};
