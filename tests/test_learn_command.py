@@ -10,8 +10,7 @@ import pytest
 
 from support.model_server import KEY, MODELS, Raw, Say
 from support.project import BIN, ROOT, Project
-
-FEE = {"when": "a return is late", "then": f"keep a 10% fee, as {KEY} says"}
+from support.refunder import refunder
 
 
 @pytest.fixture
@@ -19,18 +18,6 @@ def suite(tmp_path):
     project = Project.of_suite(tmp_path / "mon café")
     project.keep_only()
     return project
-
-
-def refunder(body):
-    """A model that is right once it has a lesson."""
-    request = json.dumps(body)
-    if "objection" in request:
-        return Say(json.dumps({"objection": "None.", "verdict": "keep"}))
-    if "You coach" in request:
-        return Say(json.dumps(FEE))
-    paid = int(request.partition("cost $")[2].partition(".")[0])
-    fee = "## Lessons" in request and "back 12 days" not in request
-    return Say(json.dumps({"amount": paid * 0.9 if fee else paid, "basis": "The window."}))
 
 
 def paid_for(model):
