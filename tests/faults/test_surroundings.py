@@ -79,7 +79,7 @@ def with_little_room(project, room, *arguments, **streams):
     return subprocess.run(
         [sys.executable, "-c", program, *arguments],
         cwd=project.path,
-        env=project.environment(),
+        env=project.environment(PYTHONDONTWRITEBYTECODE="1"),  # It would be left cut short.
         stderr=subprocess.PIPE,
         text=True,
         **{"stdout": subprocess.PIPE} | streams,
@@ -91,6 +91,9 @@ def test_a_full_disk_stops_a_gate_which_then_resumes(project, log):
     lay_out(project, 10, old="", new="")
     agent = project.path / "agent.js"
     agent.write_text(agent.read_text().replace("output: `", 'output: " ".repeat(30000) + `'))
+
+    unopened = with_little_room(project, 100, *GATE)
+    assert (unopened.returncode, unopened.stderr.startswith("Cannot write")) == (3, True)
 
     full = with_little_room(project, room, *GATE)
     assert (full.returncode, full.stdout) == (3, "")

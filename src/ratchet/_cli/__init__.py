@@ -34,7 +34,7 @@ def main() -> None:
         _fail(str(error), error.exit_code)
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Python would try the output again at exit.
-        _fail(f"Cannot use {error.filename or 'the output'}: {error.strerror or error}.")
+        _fail(f"Cannot go on with {error.filename or 'the command'}: {error.strerror or error}.")
     except Exception as error:  # Python's own exit code, 1, would say that the gate has blocked.
         if os.environ.get("RATCHET_TRACEBACK"):
             traceback.print_exc()

@@ -34,6 +34,7 @@ _NOISE = re.compile(
     r"|For more information|Cache is disabled|Starting evaluation|Running \d+ test"
 )
 _LONGEST_CAUSE = 500
+_PROBE = 65_536
 
 
 class Process:
@@ -72,7 +73,7 @@ class Process:
     def open(self, inbox: Inbox) -> dict[str, Any]:
         """Wait for the description of the suite. Whatever follows it goes to the inbox."""
         if not (line := self._lines.readline()):
-            raise InputError(f"promptfoo cannot open {self._config.name}: {self._last_words()}")
+            raise self._ended(InputError, f"promptfoo cannot open {self._config.name}")
         threading.Thread(target=self._listen, args=[inbox], daemon=True).start()
         described: dict[str, Any] = json.loads(redact(line.decode()))
         return described
@@ -101,11 +102,17 @@ class Process:
             with suppress(OSError, RecursionError, ValueError):
                 for line in self._lines:
                     inbox.put(json.loads(redact(line.decode())))
-            inbox.put(RatchetError(f"promptfoo ended early: {self._last_words()}"))
+            inbox.put(self._ended(RatchetError, "promptfoo ended early"))
 
-    def _last_words(self) -> str:
+    def _ended(self, kind: type[RatchetError], what: str) -> RatchetError:
         self._log.seek(0)
-        return last_words(self._log.read().decode(errors="replace"))
+        said = self._log.read().decode(errors="replace")
+        try:  # On a full disk, promptfoo could not even log why it ended.
+            with tempfile.TemporaryFile() as probe:
+                probe.write(bytes(_PROBE))
+        except OSError as error:
+            return RatchetError(f"Cannot write in {tempfile.gettempdir()}: {error.strerror}.")
+        return kind(f"{what}: {last_words(said)}")
 
 
 def last_words(log: str) -> str:
