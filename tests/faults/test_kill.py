@@ -1,6 +1,7 @@
 """`kill -9`, 20 times for each long command. Every try resumes the one job."""
 
 import json
+import math
 import random
 import signal
 import subprocess
@@ -47,20 +48,19 @@ main()
 class Job:
     def __init__(self, project, command, paid, **variables):
         self.project, self.command, self.paid, self.variables = project, command, paid, variables
+        self.allowed = math.inf
+        """Later calls hang, so that a kill that comes late still finds the job unfinished."""
+        self.caught_paying = 0
         self._random = random.Random(command[0])
 
     def kill_often(self, at_work, stride, writes):
         """At random as it starts and as it pays, and then at the given writes."""
-        moments = [self._starting] * (KILLS - at_work - len(writes))
-        moments += [lambda running: self._working(running, stride)] * at_work
-        self._random.shuffle(moments)
-        for moment in moments:
-            with self._start(BIN / "ratchet") as running:
-                try:
-                    moment(running)
-                finally:
-                    running.kill()
-            self._check(running)
+        steps = [0] * (KILLS - at_work - len(writes))
+        steps += [self._random.randint(1, stride) for _ in range(at_work)]
+        self._random.shuffle(steps)
+        for step in steps:
+            self._kill_after(step)
+        self.allowed = math.inf
         for write in writes:
             with self._start(sys.executable, "-c", AT_A_WRITE, write) as running:
                 running.wait(120)
@@ -72,17 +72,21 @@ class Job:
         assert (processes_of(self.project), drafts(self.project)) == ([], [])
         return done.returncode, json.loads(done.stdout)
 
+    def _kill_after(self, calls):
+        before = self.paid()
+        self.allowed = before + calls + bool(calls)
+        with self._start(BIN / "ratchet") as running:
+            try:
+                until(lambda: self.paid() >= before + calls or running.poll() is not None)
+                time.sleep(self._random.uniform(0, 0.04 if calls else 0.6))
+            finally:
+                running.kill()
+        self._check(running)
+        self.caught_paying += self.paid() > before
+
     def _start(self, *program):
-        environment = self.project.environment(**self.variables)
+        environment = self.project.environment(HANG_AFTER=str(self.allowed), **self.variables)
         return subprocess.Popen([*program, *self.command], cwd=self.project.path, env=environment)
-
-    def _starting(self, _):
-        time.sleep(self._random.uniform(0, 0.6))
-
-    def _working(self, running, stride):
-        goal = self.paid() + self._random.randint(1, stride)
-        until(lambda: self.paid() >= goal or running.poll() is not None)
-        time.sleep(self._random.uniform(0, 0.02))
 
     def _check(self, ended):
         assert ended.returncode == -signal.SIGKILL
@@ -105,13 +109,13 @@ def test_gate(project, tmp_path):
     (project.path / "verdict.md").unlink()
 
     job = Job(project, command, lambda: len(calls(log)), CALLS=str(log), PAUSE="30")
-    job.kill_often(4, 12, ["before .json", "before verdict.md"])
+    job.kill_often(6, 11, ["before .json", "before verdict.md"])
     code, verdict = job.resume()
 
     assert (code, verdict["cases"][0]["id"]) == (1, "c7")
     for part in ("verdict", "reason", "runs", "cases"):
         assert verdict[part] == undisturbed[1][part]
-    assert len(calls(log)) <= verdict["runs"] + 4 * WORKERS
+    assert len(calls(log)) <= verdict["runs"] + job.caught_paying * WORKERS
     [saved] = project.path.glob("results/runs/*.json*")
     assert sum(map(len, read_results([saved]).runs.values())) == verdict["runs"]
     assert "blocked" in (project.path / "verdict.md").read_text()
@@ -129,14 +133,14 @@ def test_improve(project, server, tmp_path):
     server.script(reviser)
     command = ["improve", "--reviser", "openai:gpt-6.1-sol", "-j", str(WORKERS)]
     job = Job(project, command, lambda: len(calls(log)), CALLS=str(log), PAUSE="30")
-    job.kill_often(2, 4, ["after .json", "after r1.md", "after .json"])
+    job.kill_often(4, 4, ["after .json", "after r1.md", "after .json"])
     code, report = job.resume()
 
     assert (code, report["outcome"], report["version"]) == (0, "confirmed", "prompts/r1.md")
     assert sorted(path.name for path in project.path.glob("prompts/*")) == ["baseline.md", "r1.md"]
     assert (project.path / "prompts/r1.md").read_text() == "baseline Take care. {{q}}"
     assert [a.status for a in history.read(project.path)] == ["kept", "unchanged", "revised"]
-    assert len(calls(log)) <= report["runs"]["calls"] + 2 * WORKERS
+    assert len(calls(log)) <= report["runs"]["calls"] + job.caught_paying * WORKERS
     assert len(server.requests) == report["revising"]["calls"]
 
 
@@ -145,17 +149,17 @@ def test_learn(tmp_path, server):
     project.keep_only()
 
     def slowly(body):
-        time.sleep(0.05)
+        time.sleep(0.02 if len(server.requests) <= job.allowed else 60)
         return refunder(body)
 
     server.script(slowly)
     command = ["learn", "refund", "--memory", "lessons", "--model", "ollama:m", "--out", "new.md"]
     job = Job(project, command, lambda: len(server.requests))
-    job.kill_often(3, 2, ["before new.md", "after new.md", "after .json", "after .json"])
+    job.kill_often(5, 2, ["before new.md", "after new.md", "after .json", "after .json"])
     code, report = job.resume()
 
     assert (code, [each["result"] for each in report["episodes"]]) == (0, ["fail", "pass"])
     assert "keep a 10% fee" in (project.path / report["version"]).read_text()
     assert [attempt.version for attempt in history.read(project.path)] == ["new.md"]
     needed = report["total"]["spend"]["calls"] * report["total"]["episodes"]
-    assert len(server.requests) <= needed + 3
+    assert len(server.requests) <= needed + job.caught_paying
