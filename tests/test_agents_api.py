@@ -45,6 +45,7 @@ class Service:
 
     def __init__(self):
         self.script, self.inputs, self.turns, self.items, self.actions = [], [], [], [], []
+        self.estimate = None
         self.status, self.lag, self.usage_at, self.usage_lag = "idle", None, 0, 0
 
     def post(self, path, body):
@@ -99,6 +100,7 @@ class Service:
             metadata={},
             vault_ids=[],
             spend_control={},
+            usage=self.estimate,
             status=self.status,
             required_actions=self.actions,
         )
@@ -173,6 +175,12 @@ def test_usage_that_never_comes_is_unknown(service, monkeypatch):
     service.script, service.usage_lag = [{}], 600
     answer, run = say()
     assert (answer.ending, run.usage, run.cost) == ("answered", None, None)
+
+
+def test_a_total_that_falls_does_not_spoil_the_run(service):
+    service.script, service.estimate = [[read("A")], {}], TURN_USAGE | {"output_tokens": 150}
+    answer, run = say()
+    assert (answer.ending, run.usage.output) == ("answered", 150)
 
 
 def test_a_turn_that_runs_out_of_tokens_is_cut_off(service):

@@ -139,6 +139,8 @@ class OpenAIAgents:
         """The session reports running totals, and a reply carries what was added to them."""
         if so_far is None:
             return replace(reply, native=progress)
+        # Usage is best effort there, and a later total may be below an earlier one.
+        so_far = Usage(*map(max, astuple(so_far), astuple(progress.reported)))
         added = Usage(
             *(a - b for a, b in zip(astuple(so_far), astuple(progress.reported), strict=True))
         )
