@@ -38,15 +38,18 @@ def overwrite(path: Path, text: str) -> None:
 
 
 def _write(path: Path, text: str, replacing: bool) -> None:
-    draft = path.parent / DRAFT
+    draft, content = path.parent / DRAFT, text.encode(errors="backslashreplace")
     try:
+        if replacing and (path.is_symlink() or path.is_char_device() or path.is_fifo()):
+            path.write_bytes(content)  # To replace /dev/stdout would be to remove it.
+            return
         path.parent.mkdir(parents=True, exist_ok=True)
         with _alone_in(path.parent):
             draft.unlink(missing_ok=True)  # It may be a link, or another user's.
             try:
                 if not replacing and os.path.lexists(path):
                     raise FileExistsError(path)
-                draft.write_bytes(text.encode(errors="backslashreplace"))
+                draft.write_bytes(content)
                 draft.replace(path)
             finally:
                 draft.unlink(missing_ok=True)
