@@ -35,6 +35,7 @@ class Store:
         self._database.deserialize(_blank())
         self._tables: dict[str, str] = {}
         self._dumps: dict[str, list[Record]] = {}
+        self._links: dict[str, list[str]] = {}
         try:
             with self._database:
                 for table, rows in records.items():
@@ -88,17 +89,17 @@ class Store:
         for table in dict.fromkeys(self._tables.values()):
             if table not in self._dumps:
                 self._dumps[table] = self._select(table)
+                self._links |= {row["id"]: _links(row) for row in self._dumps[table]}
         return dict(self._dumps)
 
     def around(self, record_id: str) -> Records:
         """A record, what points at it within two steps, and whatever those records point at."""
         self.table_of(record_id)
         records = self.dump()
-        links = {row["id"]: _links(row) for rows in records.values() for row in rows}
         near = {record_id}
         for _ in range(2):
-            near |= {source for source, targets in links.items() if not near.isdisjoint(targets)}
-        near |= {target for source in near for target in links[source]}
+            near |= {i for i, targets in self._links.items() if not near.isdisjoint(targets)}
+        near |= {target for source in near for target in self._links[source]}
         found = {
             table: [row for row in rows if row["id"] in near] for table, rows in records.items()
         }

@@ -1,6 +1,7 @@
 """How the text of the instructions shapes the stand-in. Nothing else does."""
 
 import re
+from functools import lru_cache
 from random import Random
 
 SLIP = 0.02
@@ -28,13 +29,18 @@ _PHRASES = {
 }
 
 
+@lru_cache(maxsize=64)
+def _named_in(instructions: str) -> set[str]:
+    return {name for name, phrase in _PHRASES.items() if re.search(phrase, instructions, re.I)}
+
+
 class Habits:
     def __init__(self, instructions: str, chance: Random) -> None:
-        self._instructions = instructions
+        self._told = _named_in(instructions)
         self._chance = chance
 
     def told(self, habit: str) -> bool:
-        return re.search(_PHRASES[habit], self._instructions, re.IGNORECASE) is not None
+        return habit in self._told
 
     def lapses(self, habit: str) -> bool:
         return self._chance.random() < LAPSE and not self.told(habit)

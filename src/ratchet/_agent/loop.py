@@ -130,13 +130,13 @@ class Conversation:
 
     def _answer(self, call: ToolCall, complete: bool) -> None:
         start = self._episode.clock()
+        arguments = call.parsed()
         # The arguments in a cut-off reply may parse and still be only part of what was meant.
         outcome = (
-            attempt(call, self._tools)
+            attempt(call.name, arguments, self._tools)
             if complete
             else Attempt(error="The reply did not finish, so this call was not run.")
         )
-        arguments = call.parsed()
         self._episode.steps.append(
             ToolStep(
                 start=start,

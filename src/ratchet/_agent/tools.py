@@ -6,7 +6,7 @@ from typing import Any
 
 from ratchet._agent import schemas
 from ratchet._agent.steps import Role
-from ratchet._models.interface import ToolCall, ToolSpec
+from ratchet._models.interface import ToolSpec
 from ratchet._secrets import redact
 
 
@@ -29,11 +29,11 @@ class Attempt:
     error: str | None = None
 
 
-def attempt(call: ToolCall, tools: Mapping[str, Tool]) -> Attempt:
+def attempt(name: str, arguments: dict[str, Any] | None, tools: Mapping[str, Tool]) -> Attempt:
     """Run a call, unless it names no tool or its arguments do not fit."""
-    if (tool := tools.get(call.name)) is None:
-        return Attempt(error=f"There is no tool named {call.name!r}.")
-    if (arguments := call.parsed()) is None:
+    if (tool := tools.get(name)) is None:
+        return Attempt(error=f"There is no tool named {name!r}.")
+    if arguments is None:
         return Attempt(error="The arguments must be one complete JSON object.")
     try:
         schemas.check(arguments, tool.spec.parameters)
