@@ -3,6 +3,9 @@
 import re
 from pathlib import Path
 
+NUMBERED = re.compile(r"(.+\.)?r\d+|baseline")
+"""The stem of a version in a series, with the prefix that the series shares."""
+
 _FENCE_OR_RULES = re.compile(r"^ {0,3}(?P<fence>`{3,}|~{3,})|^## Rules[ \t]*\r?$", re.MULTILINE)
 _PYTHON_BLOCK = re.compile(r"\s*```python\b")
 
@@ -30,7 +33,7 @@ def age(name: str) -> tuple[bool, list[str | int]]:
 
 def family(path: Path) -> Path:
     """What the versions of one prompt have in common: the path of its `r0`."""
-    numbered = re.fullmatch(r"(.+\.)?r\d+|baseline", path.stem)
+    numbered = NUMBERED.fullmatch(path.stem)
     prefix = (numbered[1] or "") if numbered else f"{path.stem}."
     return path.with_stem(f"{prefix}r0")
 

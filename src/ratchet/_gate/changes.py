@@ -1,7 +1,6 @@
 """Works out what to compare between the suite at a git ref and the suite in the working tree."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path, PurePath
@@ -9,9 +8,7 @@ from pathlib import Path, PurePath
 from ratchet._results.records import Case, Column
 from ratchet._runner.suite import Suite
 from ratchet._terminal import listing
-from ratchet._versions import age
-
-_VERSION = re.compile(r"(.+\.)?r\d+|baseline")
+from ratchet._versions import NUMBERED, age
 
 
 def counterparts(then: Suite, now: Suite, mark: str) -> dict[Column, Column]:
@@ -38,7 +35,7 @@ def _base(column: Column, related: Sequence[Column], now: Suite, mark: str) -> C
     if namesakes := [old for old in related if old.prompt == column.prompt + mark]:
         # The prompts of one .txt file share a label. An edited one meets the text that is gone.
         return min(namesakes, key=lambda old: (old.text != column.text, old.text in texts))
-    if _VERSION.fullmatch(_stem(column, "")):
+    if NUMBERED.fullmatch(_stem(column, "")):
         return newest
     # An inline prompt's label is its text, so an edit renames it.
     gone = [old for old in related if old.prompt not in labels]
@@ -109,7 +106,7 @@ def _related(then: Iterable[Case], now: Iterable[Case]) -> bool:
 
 def _succeeds(later: Column, column: Column, mark: str = "") -> bool:
     """`r2` succeeds `r1` and `baseline`. Nothing succeeds `support`, which production may read."""
-    mine, other = (_VERSION.fullmatch(_stem(one, mark)) for one in (column, later))
+    mine, other = (NUMBERED.fullmatch(_stem(one, mark)) for one in (column, later))
     related = mine and other and mine[1] == other[1]
     return bool(related) and _age(later, mark) > _age(column, mark)
 

@@ -59,7 +59,7 @@ def explain(verdict: Verdict, quoted: Callable[[str], str]) -> Iterator[str]:
         if side and verdict.runs:
             yield from _side(name, side, quoted)
     if verdict.change:
-        yield f"Pass rate: {points(verdict.change)}"
+        yield f"Pass rate, without retests: {points(verdict.change)}"
     if rises := [f"{name} {rise:+.1%}" for name, rise in verdict.rises.items() if rise]:
         yield f"Per run: {', '.join(rises)}"
     if verdict.could_miss:
