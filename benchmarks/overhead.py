@@ -165,9 +165,10 @@ def main() -> None:
         (folder / "scenarios" / "sized.py").write_text(SIZED)
         (folder / "assertions" / "ordinary.py").write_text(ORDINARY)
         smallest, *larger = sorted(options.rows)
-        floors = [compare(folder, smallest, options.repeats, ["by-row", "by-check"])]
-        floors += [compare(folder, rows, options.repeats, ["by-row"]) for rows in larger]
-    (few, low), (many, high) = floors[0], floors[-1]
+        floors = [compare(folder, rows, options.repeats, ["by-row"]) for rows in larger[::-1]]
+        # A short eval is the noisier, so it is repeated more.
+        floors.append(compare(folder, smallest, 3 * options.repeats, ["by-row", "by-check"]))
+    (few, low), (many, high) = floors[-1], floors[0]
     if many > few:
         row, run = (high - low) / (many - few), retail_run()
         print(

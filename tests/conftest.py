@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -9,6 +10,9 @@ from support.project import Project
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A shell that starts the tests in the background ignores Ctrl-C, and so would what they interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 _SETTINGS = ("RATCHET_", "OPENAI_", "ANTHROPIC_", "OLLAMA_", "PROMPTFOO_")
 

@@ -1,0 +1,33 @@
+"""The learning studies, and a loop of `improve`, on a real model. A hosted one is paid for.
+
+python benchmarks/real_model.py ollama:chat:MODEL
+"""
+
+import shlex
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from measure import copy_suite, output_of
+
+SESSIONS = {"tictactoe": ("none", "append", "lessons", "rules"), "refund": ("none", "rules")}
+
+
+def main(model: str) -> None:
+    commands = [
+        (200, ["learn", agent, "--memory", memory, "--model", model])
+        for agent, memories in SESSIONS.items()
+        for memory in memories
+    ]
+    small = ["--evidence-tokens", "1000", "--max-runs", "100"]
+    commands.append((250, ["improve", "--from", "tictactoe/baseline", "--reviser", model, *small]))
+    for tokens, command in commands:
+        print(f"\nRATCHET_MAX_TOKENS={tokens} ratchet {shlex.join(command)}", flush=True)
+        with TemporaryDirectory() as scratch:
+            copy_suite(Path(scratch))
+            variables = {"RATCHET_MAX_TOKENS": str(tokens), "RATCHET_TIMEOUT": "900"}
+            print(output_of(["ratchet", *command], Path(scratch), variables).decode())
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
