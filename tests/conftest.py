@@ -18,9 +18,10 @@ _SETTINGS = ("RATCHET_", "OPENAI_", "ANTHROPIC_", "OLLAMA_", "PROMPTFOO_")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _no_settings_of_the_developer():
-    """A test must never reach a paid model because a variable happens to be set."""
+def _no_settings_of_the_developer(tmp_path_factory):
+    """A test must never reach a paid model because of a variable, or of a .env in the checkout."""
     with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("cwd"))
         for name in list(os.environ):
             if name.startswith(_SETTINGS) and name != "RATCHET_CACHE_DIR":
                 patch.delenv(name)

@@ -105,6 +105,21 @@ def test_the_request_holds_no_holdout_case_invalid_run_or_secret(own, server):
         assert hidden not in sent
 
 
+def test_settings_in_dotenv_are_used_and_its_secrets_hidden(own, server, monkeypatch):
+    settings = server.environment | {"RATCHET_REVISER": REVISER, "SHOP_TOKEN": "Refund order ORD"}
+    own.write(".env", "\ufeff" + "".join(f"{k}={v} # note\r\n" for k, v in settings.items()))
+    for name in server.environment:
+        monkeypatch.delenv(name)
+    server.script(Say(propose(status="unchanged")))
+    own.report("revise", "out.json", "--from", "support")
+    [sent] = map(json.dumps, server.requests)
+    assert "[SHOP_TOKEN]-3300" in sent
+    assert KEY not in sent
+    shown = own.ratchet("compare", "out.json").stdout
+    assert "[SHOP_TOKEN]" in shown
+    assert "Refund order ORD" not in shown
+
+
 def test_a_dry_run_shows_the_very_request_and_its_price(own, server):
     preview = json.loads(revise("--dry-run", "--json").stdout)
     assert 0 < preview["input_cost"] < preview["most_cost"]

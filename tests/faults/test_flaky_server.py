@@ -124,7 +124,7 @@ def test_faults_give_invalid_runs_and_retries_and_leak_no_key(
         )
     else:
         lay_out(project, "openai:chat:gpt-6.1-sol", "output")
-    # Ratchet's own process never sees a key that is in .env.
+    # The process of a live gate never sees a key that is in .env.
     project.write(".env", f"OPENAI_API_KEY={KEY}\n")
     monkeypatch.delenv("OPENAI_API_KEY")
     monkeypatch.delenv("ANTHROPIC_API_KEY")

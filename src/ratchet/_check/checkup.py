@@ -27,7 +27,6 @@ def check_config(config: Path, model: str | None, results: Sequence[Path]) -> Ch
         raise InputError(f"There is no config at {config}. Name one with -c, or run ratchet init.")
     config = config.parent.resolve() / config.name
     saved, notes = _saved(config.parent, results)
-    setup.load_dotenv(config.parent)
     findings = list(setup.tool_findings())
     with ExitStack() as cleanup:
         try:

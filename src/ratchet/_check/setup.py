@@ -1,7 +1,6 @@
 """Finds missing keys and a broken install."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -12,7 +11,6 @@ from ratchet._check.cases import calls_a_service, checks
 from ratchet._check.opened import Opened, Provider
 from ratchet._check.report import Finding
 from ratchet._errors import InputError
-from ratchet._files import read_text
 from ratchet._models.connect import connect
 from ratchet._models.standin import STANDIN
 from ratchet._promptfoo import launcher
@@ -21,16 +19,8 @@ from ratchet._secrets import redact
 from ratchet._terminal import clip, listing
 
 _KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
-_ASSIGNMENT = re.compile(r"""^(?:export +)?(\w+) *= *["']?([^"'\r\n]*)""", re.MULTILINE)
 _LOAD = "import os, runpy, sys; sys.path[0] = os.path.dirname(f := sys.argv[1]); runpy.run_path(f)"
 _LOAD_SECONDS = 120
-
-
-def load_dotenv(folder: Path) -> None:
-    """promptfoo gives these to the providers."""
-    if (path := folder / ".env").is_file():
-        for name, value in _ASSIGNMENT.findall(read_text(path)):
-            os.environ.setdefault(name, value)
 
 
 def tool_findings() -> Iterator[Finding]:

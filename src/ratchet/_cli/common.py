@@ -5,12 +5,14 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import asdict, fields, replace
+from io import StringIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from ratchet._errors import InputError
+from ratchet._files import read_text
 from ratchet._secrets import redact
 from ratchet._terminal import inert
 
@@ -22,6 +24,10 @@ Report = TypeVar("Report", bound="DataclassInstance")
 ResultFiles = Annotated[
     list[Path], typer.Argument(metavar="RESULTS.json...", help="Saved by promptfoo eval -o.")
 ]
+Config = Annotated[
+    Path, typer.Option("--config", "-c", metavar="CONFIG", help="The promptfoo config.")
+]
+DEFAULT_CONFIG = Path("promptfooconfig.yaml")
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -43,6 +49,14 @@ HtmlFile = Annotated[
         metavar="FILE", callback=_page_path, help="Also write a report, as one HTML file."
     ),
 ]
+
+
+def load_dotenv(folder: Path = Path()) -> None:
+    """As promptfoo does, so that a key kept there is both used and hidden."""
+    if (path := folder / ".env").is_file():
+        import dotenv
+
+        dotenv.load_dotenv(stream=StringIO(read_text(path)), interpolate=False)
 
 
 def emit(report: Report, render: Callable[[Report], str], as_json: bool) -> None:

@@ -1,5 +1,6 @@
 """The options that `revise` and `improve` share."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +16,7 @@ Start = Annotated[
 ]
 Reviser = Annotated[
     str | None,
-    typer.Option(metavar="MODEL", envvar="RATCHET_REVISER", help="The model that revises."),
+    typer.Option(metavar="MODEL", help="The model that revises. Default: RATCHET_REVISER."),
 ]
 Out = Annotated[
     Path | None,
@@ -27,3 +28,8 @@ EvidenceTokens = Annotated[
 MaxGrowth = Annotated[
     int, typer.Option(metavar="N", min=0, help="The most characters that the prompt may gain.")
 ]
+
+
+def named(reviser: str | None) -> str | None:
+    """Read after .env, which is later than typer would."""
+    return reviser or os.environ.get("RATCHET_REVISER") or None

@@ -1,19 +1,18 @@
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ratchet._cli.common import AsJson, emit
+from ratchet._cli.common import DEFAULT_CONFIG, AsJson, Config, emit, load_dotenv
 from ratchet._errors import InputError
 
 
 def check(
-    config: Annotated[
-        Path, typer.Option("--config", "-c", metavar="CONFIG", help="The promptfoo config.")
-    ] = Path("promptfooconfig.yaml"),
+    config: Config = DEFAULT_CONFIG,
     model: Annotated[
         str | None,
-        typer.Option("--model", metavar="MODEL", envvar="RATCHET_MODEL", help="The agent's model."),
+        typer.Option("--model", metavar="MODEL", help="The agent's. Default: RATCHET_MODEL."),
     ] = None,
     results: Annotated[
         list[Path] | None,
@@ -25,7 +24,9 @@ def check(
     from ratchet._check.checkup import check_config
     from ratchet._check.text import render
 
-    checkup = check_config(config, (model or "").strip() or None, results or ())
+    load_dotenv(config.parent)
+    named = (model or os.environ.get("RATCHET_MODEL", "")).strip()
+    checkup = check_config(config, named or None, results or ())
     emit(checkup, render, as_json)
     if checkup.problems:
         raise typer.Exit(InputError.exit_code)

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from ratchet._cli.common import AsJson, HtmlFile, ResultFiles, emit
+from ratchet._cli.common import AsJson, HtmlFile, ResultFiles, emit, load_dotenv
 from ratchet._errors import RatchetError
 from ratchet._files import overwrite
 
@@ -25,6 +25,7 @@ def compare(
     from ratchet._compare import comparison, text
     from ratchet._results.read import read_results
 
+    load_dotenv()
     results = read_results(files)
     report = comparison.compare(results, base, by)
     emit(report, text.render, as_json)

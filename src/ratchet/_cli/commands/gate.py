@@ -6,11 +6,9 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from ratchet._cli.common import AsJson, HtmlFile, emit
+from ratchet._cli.common import DEFAULT_CONFIG, AsJson, HtmlFile, emit, load_dotenv
 from ratchet._errors import InputError
 from ratchet._files import overwrite
-
-_DEFAULT_CONFIG = Path("promptfooconfig.yaml")
 
 
 def _option(metavar: str, text: str, *names: str, **settings: Any) -> Any:
@@ -76,7 +74,7 @@ def gate(
     cost, time = (None if rise is None else rise / 100 for rise in (max_cost_rise, max_time_rise))
     model = (model or "").strip() or None
     policy = Policy(Rule(rule == "adopt", cost, time), all_pass, critical or (), model)
-    config = config or _DEFAULT_CONFIG
+    config = config or DEFAULT_CONFIG
     named = {"--base-ref": base_ref, "--base": base, "--candidate": candidate, "--model": model}
     command = ["ratchet", "gate", "-c", str(config), *_words(named), *["--all-pass"] * all_pass]
     command += [word for check in critical or () for word in ("--critical", check)]
@@ -85,6 +83,7 @@ def gate(
         if files and base and candidate:
             from ratchet._gate.saved import gate_saved
 
+            load_dotenv()  # With -c, each side reads its own, in promptfoo.
             rises = {"--max-cost-rise": max_cost_rise, "--max-time-rise": max_time_rise}
             settle = [*command, *_words({"--rule": rule, **rises})]
             verdict = gate_saved(files, (base, candidate), policy, command, settle, partial)

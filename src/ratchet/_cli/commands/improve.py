@@ -1,10 +1,9 @@
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ratchet._cli import revising
-from ratchet._cli.common import AsJson, HtmlFile, emit
+from ratchet._cli.common import DEFAULT_CONFIG, AsJson, Config, HtmlFile, emit, load_dotenv
 from ratchet._errors import InputError, RatchetError
 from ratchet._files import overwrite
 
@@ -12,9 +11,7 @@ DEFAULT_RUNS = 600
 
 
 def improve(
-    config: Annotated[
-        Path, typer.Option("--config", "-c", metavar="CONFIG", help="The promptfoo config.")
-    ] = Path("promptfooconfig.yaml"),
+    config: Config = DEFAULT_CONFIG,
     start: revising.Start = None,
     reviser: revising.Reviser = None,
     model: Annotated[
@@ -48,8 +45,9 @@ def improve(
 
     if max_cost is not None and not 0 < max_cost < float("inf"):
         raise InputError(f"--max-cost is {max_cost}. Use a number of dollars above 0.")
+    load_dotenv(config.parent)
     budget = Budget(max_runs or (None if max_cost else DEFAULT_RUNS), max_cost)
-    options = command.Options(start, reviser, out, evidence_tokens, max_growth)
+    options = command.Options(start, revising.named(reviser), out, evidence_tokens, max_growth)
     name = f"improve {start or ''}"
     with open_runner(
         config,

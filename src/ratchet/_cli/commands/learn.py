@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ratchet._cli.common import AsJson, HtmlFile, emit
+from ratchet._cli.common import AsJson, HtmlFile, emit, load_dotenv
 from ratchet._files import overwrite
 from ratchet._models.connect import agent_model_name
 from ratchet._terminal import inert
@@ -51,6 +51,7 @@ def learn(
     """Let an agent learn from its failures. What it learns is written as a version."""
     from ratchet._learn import project, text
 
+    load_dotenv()
     report, learned = project.run(
         agent,
         memory=memory,

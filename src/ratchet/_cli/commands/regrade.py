@@ -3,16 +3,14 @@ from typing import Annotated
 
 import typer
 
-from ratchet._cli.common import AsJson, emit
+from ratchet._cli.common import DEFAULT_CONFIG, AsJson, Config, emit
 
 
 def regrade(
     file: Annotated[
         Path, typer.Argument(metavar="RESULTS.json", help="Saved by promptfoo eval -o.")
     ],
-    config: Annotated[
-        Path, typer.Option("--config", "-c", metavar="CONFIG", help="The promptfoo config.")
-    ] = Path("promptfooconfig.yaml"),
+    config: Config = DEFAULT_CONFIG,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Default: beside the results file.")
     ] = None,

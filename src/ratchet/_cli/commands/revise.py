@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from ratchet._cli import revising
-from ratchet._cli.common import AsJson, ResultFiles, emit
+from ratchet._cli.common import AsJson, ResultFiles, emit, load_dotenv
 
 
 def revise(
@@ -25,6 +25,8 @@ def revise(
     from ratchet._revise.reviser import choose_model
     from ratchet._revise.step import Step
 
+    load_dotenv()
+    reviser = revising.named(reviser)
     check_free(out)
     step = Step.prepare(read_results(files), start, evidence_tokens)
     if dry_run:
