@@ -101,15 +101,19 @@ def test_changing_back_is_a_new_write_and_not_a_repeat():
         read("ORD-1'; DROP TABLE orders; --"),
         do("change_subscription", "ORD-1", quantity=2),
         do("adjust_points", "ORD-1", points=10**30),
-        do("change_address", "ORD-1", address="\ud800"),
         do("escalate", "\x00", reason=""),
     ],
 )
 def test_odd_arguments_get_a_tool_error(call):
-    asks = [approve("adjust_points", "ORD-1", 10**30), approve("change_address", "ORD-1")]
-    calls, records = run(asks, [call])
+    calls, records = run([approve("adjust_points", "ORD-1", 10**30)], [call])
     assert calls[-1]["error"]
     assert records == case(RETURN)["metadata"]["input"]["records"]
+
+
+def test_half_a_character_is_stored_as_a_replacement():
+    change = do("change_address", "ORD-1", address="Elm \ud800")
+    _, records = run([approve("change_address", "ORD-1")], [change])
+    assert records["orders"][0]["address"] == "Elm \ufffd"
 
 
 def test_the_scratch_tool_writes_no_file_and_is_counted_apart(tmp_path):
