@@ -1,7 +1,8 @@
-"""Retail runs a second at `-j 16` against one worker, when each model call takes a second.
+"""The retail agent at `-j 16` against one worker, when each model call takes a second.
 
 The model is a loopback mock behind the real SDK. It reads five times and then reports, as a typical
-run has six steps. The times are of the whole command, start-up included.
+run has six steps. A customer who writes again adds one, so throughput is counted in model calls.
+Each worker has 15 runs, and the times are of the whole command, start-up included.
 """
 
 import json
@@ -23,7 +24,7 @@ class SlowModel(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         step = sum(message["role"] == "assistant" for message in request["messages"]) + 1
         calls = [{"id": f"call_{step}", "type": "function", "function": _READ}]
-        message = {"content": _REPORT} if step == STEPS else {"tool_calls": calls}
+        message = {"content": _REPORT} if step >= STEPS else {"tool_calls": calls}
         usage = {"prompt_tokens": 3000, "completion_tokens": 30}
         time.sleep(1)
         self.send_response(200)
@@ -39,7 +40,7 @@ class Server(ThreadingHTTPServer):
     request_queue_size = 64
 
 
-def runs_per_second(folder: Path, port: int, workers: int, runs: int) -> float:
+def calls_per_second(folder: Path, port: int, workers: int, runs: int) -> float:
     variables = {
         "RATCHET_MODEL": "openai:chat:gpt-6.1-sol",
         "RATCHET_CASES": "10",
@@ -54,8 +55,9 @@ def runs_per_second(folder: Path, port: int, workers: int, runs: int) -> float:
     stats = json.loads((folder / "out.json").read_bytes())["results"]["stats"]
     if stats["failures"] != runs:
         raise SystemExit(f"Not every run was graded: {stats}")
-    print(f"-j {workers}: {runs} runs in {cost.wall:.0f} s")
-    return runs / cost.wall
+    calls: int = stats["tokenUsage"]["numRequests"]
+    print(f"-j {workers}: {runs} runs, {calls:,} calls in {cost.wall:.0f} s")
+    return calls / cost.wall
 
 
 def main() -> None:
@@ -63,8 +65,8 @@ def main() -> None:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         folder = Path(scratch)
         copy_suite(folder)
-        one = runs_per_second(folder, server.server_port, workers=1, runs=15)
-        many = runs_per_second(folder, server.server_port, workers=16, runs=240)
+        one = calls_per_second(folder, server.server_port, workers=1, runs=15)
+        many = calls_per_second(folder, server.server_port, workers=16, runs=240)
         server.shutdown()
     print(f"Ratio: {many / one:.1f}")
 
