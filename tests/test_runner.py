@@ -7,7 +7,7 @@ from ratchet._errors import InputError, RatchetError
 from ratchet._results.read import read_results
 from ratchet._results.records import Origin
 from ratchet._runner.budget import Budget, BudgetSpentError, StoppedError
-from ratchet._runner.journal import Journal
+from ratchet._runner.journal import open_journal
 from ratchet._runner.runner import open_runner
 from ratchet._runner.sources import first_change, snapshot
 from support.coin import calls, case, lay_out
@@ -144,19 +144,17 @@ def test_runs_outlive_their_own_output_but_not_a_change_of_code_data_or_model(pr
 
 
 def test_a_journal_has_one_writer_and_survives_a_torn_line(tmp_path):
-    def reopened(sources, fresh=False):
-        journal = Journal(tmp_path, "test", sources, fresh)
-        journal.close()
-        return journal
+    def reopened(sources):
+        with open_journal(tmp_path, "test", sources, fresh=False) as journal:
+            return journal
 
-    first = Journal(tmp_path, "test", {"a.py": "1"}, False)
-    with pytest.raises(RatchetError, match="same command is running"):
-        reopened({})
-    first.add("key", {"n": 1})
-    with first.path.open("a") as file:
-        file.write("\n" + json.dumps({"key": "key", "row": {"n": 2}})[:-4])
-    first.add("key", {"n": 3})
-    first.close()
+    with open_journal(tmp_path, "test", {"a.py": "1"}, fresh=False) as first:
+        with pytest.raises(RatchetError, match="same command is running"):
+            reopened({})
+        first.add("key", {"n": 1})
+        with first.path.open("a") as file:
+            file.write("\n" + json.dumps({"key": "key", "row": {"n": 2}})[:-4])
+        first.add("key", {"n": 3})
     assert reopened({"a.py": "1"}).earlier("key") == [{"n": 1}, {"n": 3}]
     assert reopened({"a.py": "2"}).earlier("key") == []
     assert len(list(first.path.parent.glob("*.jsonl"))) == 2

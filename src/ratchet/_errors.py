@@ -24,3 +24,9 @@ class ModelUnavailableError(ModelError):
         super().__init__(message)
         self.status = status
         self.exit_code = 3 if status == 429 else 2
+
+
+def check_format(what: object, found: object, known: int) -> None:
+    """Before anything else of a stored thing is read, as a later format may have another shape."""
+    if found != known:
+        raise InputError(f"{what} is saved in format {found!r:.20}. Upgrade Ratchet to read it.")

@@ -3,7 +3,7 @@
 import fcntl
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ratchet._errors import InputError, RatchetError
@@ -35,6 +35,22 @@ def create(path: Path, text: str) -> None:
 def overwrite(path: Path, text: str) -> None:
     """Write a file whole, or leave it as it was."""
     _write(path, text, replacing=True)
+
+
+@contextmanager
+def claimed(lock: Path, private: Path) -> Iterator[None]:
+    """Keep out a second copy of the command. The lock is in `private`, which git ignores."""
+    with suppress(FileExistsError):
+        create(private / ".gitignore", "*\n")
+    with ExitStack() as held:
+        try:
+            lock.parent.mkdir(exist_ok=True)
+            fcntl.flock(held.enter_context(lock.open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise RatchetError("The same command is running here. Wait for it.") from None
+        except OSError as error:
+            raise RatchetError(f"Cannot write {lock}: {error.strerror}.") from None
+        yield
 
 
 def _write(path: Path, text: str, replacing: bool) -> None:

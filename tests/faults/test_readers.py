@@ -174,16 +174,13 @@ def test_history(folder, content):
 
 @given(st.data())
 def test_a_journal_of_runs_gives_back_only_what_was_written(folder, data):
-    shutil.rmtree(folder / "results/runs", ignore_errors=True)
-    journal = Journal(folder, "gate", {"a.py": "1"}, False)
+    journal = Journal(folder / "gate.jsonl", {"a.py": "1"}, fresh=True)
     journal.add("key", row := {"success": False, "cost": 1})
-    journal.close()
     header, _, line = (text := journal.path.read_text()).splitlines()
     lines = damaged(line).map(lambda bad: f"{header}\n".encode() + bad)
     journal.path.write_bytes(data.draw(scratched(text) | damaged(header) | lines))
     with read_or_refused():
-        (again := Journal(folder, "gate", {"a.py": "1"}, False)).close()
-        assert again.earlier("key") in ([], [row])
+        assert Journal(journal.path, {"a.py": "1"}, fresh=False).earlier("key") in ([], [row])
 
 
 @given(st.data())
@@ -195,6 +192,18 @@ def test_a_journal_of_calls(folder, data):
     path.write_bytes(data.draw(damaged(path.read_text())))
     with read_or_refused():
         assert isinstance(Calls(Idle(), folder / "calls").complete(request).text, str)
+
+
+def test_a_later_format_asks_for_an_upgrade_whatever_its_shape(tmp_path):
+    request = Request("", [UserMessage("Hi")])
+    Calls(Idle(), tmp_path / "calls").complete(request)
+    (tmp_path / history.FOLDER).mkdir(parents=True)
+    for path in (*tmp_path.glob("calls/*"), tmp_path / history.FOLDER / "one.json"):
+        path.write_text('{"format": 2}')
+    with pytest.raises(InputError, match="Upgrade"):
+        Calls(Idle(), tmp_path / "calls").complete(request)
+    with pytest.raises(InputError, match="Upgrade"):
+        history.read(tmp_path)
 
 
 def open_config(path):

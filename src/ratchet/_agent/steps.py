@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Self, TypeAlias
 
-from ratchet._errors import InputError
+from ratchet._errors import check_format
 from ratchet._models.interface import Stop, Usage, total_cost, total_usage
 from ratchet._models.standin import STANDIN
 
@@ -99,8 +99,7 @@ class Transcript:
         """The transcript in an output, or None where another kind of provider wrote it."""
         if not isinstance(output, dict) or "ratchet_format" not in output:
             return None
-        if (found := output["ratchet_format"]) != FORMAT:
-            raise InputError(f"A run is saved in format {found!r:.20}. Upgrade Ratchet to read it.")
+        check_format("A run", output["ratchet_format"], FORMAT)
         steps = [_step(step) for step in output["steps"]]
         return cls(str(output["summary"]), str(output["model"]), {**output["evidence"]}, steps)
 

@@ -1,11 +1,11 @@
 """What an eval and a gate will cost."""
 
-import math
 from collections.abc import Sequence
 from statistics import fmean
 
 from ratchet._check.report import Estimate
-from ratchet._gate.decide import LOOKS, MOST_REPEATS, SMALLEST_LOOK
+from ratchet._gate.decide import LOOKS, repeats_in_a_look
+from ratchet._models.connect import parse_name
 from ratchet._models.interface import Usage
 from ratchet._models.prices import price
 from ratchet._models.standin import STANDIN
@@ -19,7 +19,7 @@ def estimate(
     label: str, column: Column, cases: Sequence[Case], model: str | None, saved: Sequence[Run]
 ) -> Estimate:
     """`saved` are earlier runs, of any version and any agent."""
-    pairs = len(cases) * min(math.ceil(SMALLEST_LOOK / len(cases)), MOST_REPEATS)
+    pairs = len(cases) * repeats_in_a_look(len(cases))
     fewest, most = 2 * pairs, 2 * pairs * len(LOOKS)
     cost, basis = _run_cost(column, cases, model, saved)
     if cost is None:
@@ -33,13 +33,13 @@ def _run_cost(
 ) -> tuple[float | None, str]:
     if model == STANDIN:
         return None, "The stand-in is free, and is not an LLM. --model prices a real one."
-    vendor, name = (model or "").partition(":")[0], (model or "").rpartition(":")[2]
+    vendor, _, name = parse_name(model or "")
     ids = {case.id for case in cases}
     runs = [run for run in saved if run.case.id in ids and run.status != "invalid"]
     runs = [run for run in runs if run.column.text == column.text] or runs
     if paid := [run.cost for run in runs if run.cost and _is_like(run, column, name)]:
         return fmean(paid), "Costs are the mean of the saved runs."
-    if vendor not in ("openai", "anthropic") or price(vendor, name, Usage()) is None:
+    if price(vendor, name, Usage()) is None:
         return None, "No price is known. --model openai:M or anthropic:M names the agent's model."
     if measured := [run for run in runs if run.usage]:
         costs = (sum(price(vendor, name, u) or 0 for u in _requests(run)) for run in measured)

@@ -56,13 +56,6 @@ class Opened:
         return self.replayer.suite
 
 
-class _Process(Process):
-    def missing_keys(self) -> set[str]:
-        """From the whole log, of which an error quotes only the ends."""
-        self._log.seek(0)
-        return set(_MISSING_KEY.findall(self._log.read().decode(errors="replace")))
-
-
 @contextmanager
 def open_config(config: Path) -> Iterator[Opened]:
     """promptfoo stops at a missing key. No provider is to be called, so any text will do for it."""
@@ -71,13 +64,13 @@ def open_config(config: Path) -> Iterator[Opened]:
         while True:
             inbox = Inbox()
             variables = {"RATCHET_MODEL": IDLE, **dict.fromkeys(missing, "unused")}
-            process = _Process(config, variables, None)
+            process = Process(config, variables, None)
             cleanup.callback(process.close, patient=False)
             try:
                 described = process.open(inbox)
                 break
             except InputError:
-                if not (more := process.missing_keys() - set(missing)):
+                if not (more := {*_MISSING_KEY.findall(process.log())} - {*missing}):
                     raise
                 missing += sorted(more)
         suite = Suite(config, process, {**described, "chained": False})

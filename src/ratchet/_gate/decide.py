@@ -90,7 +90,7 @@ def decide(cases: Sequence[str], draw: Draw, rule: Rule) -> Decision:
     evidence = Evidence()
     if not cases:
         return _decision(_NO_CASES, evidence)
-    batch = [*cases] * min(math.ceil(SMALLEST_LOOK / len(cases)), MOST_REPEATS)
+    batch = [*cases] * repeats_in_a_look(len(cases))
     retested = Evidence()
     for look in LOOKS:
         first, last = look is LOOKS[0], look is LOOKS[-1]
@@ -104,6 +104,10 @@ def decide(cases: Sequence[str], draw: Draw, rule: Rule) -> Decision:
             if finding:
                 return _decision(finding, evidence, broken, _suspects(evidence, retested, broken))
     raise AssertionError("The last look always settles.")
+
+
+def repeats_in_a_look(cases: int) -> int:
+    return min(math.ceil(SMALLEST_LOOK / cases), MOST_REPEATS)
 
 
 def _settled(evidence: Evidence, rule: Rule, look: Look, last: bool) -> Finding | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from ratchet._errors import InputError
 from ratchet._gate.decide import INVALID, Decision, decide
-from ratchet._gate.rules import Finding
+from ratchet._gate.rules import Finding, SettledError
 from ratchet._gate.verdict import (
     Match,
     Policy,
@@ -46,13 +46,6 @@ class Contest:
         return replace(self, cases=kept, notes=[*self.notes, note])
 
 
-class _SettledError(Exception):
-    """The runs so far settle the matter, with no need of statistics."""
-
-    def __init__(self, finding: Finding) -> None:
-        self.finding = finding
-
-
 def gate_live(runner: Runner, contest: Contest, policy: Policy, again: Sequence[str]) -> Verdict:
     """`again` is the command that resumes this one."""
     rounds = _Rounds(runner, contest, policy)
@@ -64,7 +57,7 @@ def gate_live(runner: Runner, contest: Contest, policy: Policy, again: Sequence[
             rounds.try_new_cases()
             decision = decide(list(rounds.paired), rounds.draw, policy.rule)
             finding = Finding(decision.outcome, decision.reason, decision.gain)
-        except _SettledError as settled:
+        except SettledError as settled:
             finding = settled.finding
         except StoppedError as stop:
             finding = Finding("inconclusive", f"{stop} The runs so far are saved.")
@@ -103,7 +96,7 @@ class _Rounds:
         """They have nothing to be compared with, but may be ones that must pass."""
         runs = self._run([(self._contest.candidate, case) for case in self._new])
         if any(run.status == "invalid" for run in runs):
-            raise _SettledError(INVALID)
+            raise SettledError(INVALID)
 
     def draw(self, ids: Sequence[str]) -> list[Pair | None]:
         self._count += 1
@@ -117,7 +110,7 @@ class _Rounds:
         runs = self._run([j for two, order in zip(jobs, orders, strict=True) for j in two[::order]])
         first_whole = self._count == 1 and not any(run.error for run in runs)
         if first_whole and (unseen := unseen_checks(self.match(), self._policy)):
-            raise _SettledError(unseen)
+            raise SettledError(unseen)
         pairs = (runs[2 * place : 2 * place + 2][::order] for place, order in enumerate(orders))
         return [None if a.error or b.error else (a.sample, b.sample) for a, b in pairs]
 
@@ -134,7 +127,7 @@ class _Rounds:
     def _run(self, jobs: Sequence[Job]) -> list[Run]:
         runs = self._runner.run(jobs, until=self._overrules)
         if any(map(self._overrules, runs)) and (finding := overruled(self.match(), self._policy)):
-            raise _SettledError(finding)
+            raise SettledError(finding)
         return runs
 
     def _overrules(self, run: Run) -> bool:

@@ -52,6 +52,13 @@ class Finding:
     gain: Gain | None = None
 
 
+class SettledError(Exception):
+    """The runs so far settle the matter, with no need of statistics."""
+
+    def __init__(self, finding: Finding) -> None:
+        self.finding = finding
+
+
 @dataclass(frozen=True, slots=True)
 class Amount:
     """Cost or time under both versions, pair by pair."""

@@ -118,7 +118,7 @@ def _write(lab: LiveLab, parent: Parent, ending: loop.Ending, bill: Bill, out: P
         return path
     name = f"{parent.path.stem}-{history.fingerprint(text)[:8]}{parent.path.suffix}"
     with suppress(FileExistsError):  # Its name is its content.
-        create(parent.project / FINALISTS / name, text.replace("\n", parent.newline))
+        create(parent.project / FINALISTS / name, parent.as_saved(text))
     lab.put_on_record("finalist", _whole(parent, ending.finalist, "unconfirmed", bill))
     return parent.project / FINALISTS / name
 

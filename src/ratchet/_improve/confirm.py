@@ -11,7 +11,7 @@ from random import Random
 
 from ratchet._gate import rules
 from ratchet._gate.decide import SMALLEST_LOOK, retest
-from ratchet._gate.rules import Finding, Look
+from ratchet._gate.rules import Finding, Look, SettledError
 from ratchet._improve.lab import Lab
 from ratchet._improve.search import Version
 from ratchet._improve.split import Split
@@ -36,13 +36,6 @@ class Confirmation:
     """Whether a run that could not be graded ended it."""
 
 
-class _SettledError(Exception):
-    """A run has made further ones pointless."""
-
-    def __init__(self, finding: Finding) -> None:
-        self.finding = finding
-
-
 def schedule(cases: int, affordable: int) -> dict[int, Look]:
     """The looks, by the number of pairs in hand. Their shares of the chance of error add to 1."""
     first = max(cases, SMALLEST_LOOK)
@@ -60,7 +53,7 @@ def confirm(lab: Lab, start: str, finalist: Version, cases: Split) -> Confirmati
         finding = trial.look()
         if finding.outcome == "pass":
             return trial.clear(finding)
-    except _SettledError as settled:
+    except SettledError as settled:
         invalid = settled.finding.outcome == "inconclusive"
         return Confirmation(settled.finding, trial.evidence, invalid=invalid)
     except BudgetSpentError as spent:
@@ -129,7 +122,7 @@ class _Trial:
         runs = self._lab.run(jobs)
         for (text, case), run in zip(jobs, runs, strict=True):
             if run.error:
-                raise _SettledError(Finding("inconclusive", f"{case.name} is invalid: {run.error}"))
+                raise SettledError(Finding("inconclusive", f"{case.name} is invalid: {run.error}"))
             if text == self._texts[1] and run.failed_critically:
-                raise _SettledError(Finding("blocked", f"It fails {case.name}, which is critical."))
+                raise SettledError(Finding("blocked", f"It fails {case.name}, which is critical."))
         return [run.sample for run in runs]

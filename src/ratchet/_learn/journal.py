@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from ratchet._errors import InputError
+from ratchet._errors import InputError, check_format
 from ratchet._files import MEGABYTE, create, read_text
 from ratchet._models.interface import Model, Reply, Request
 from ratchet._revise.history import fingerprint
@@ -48,9 +48,8 @@ class Journal:
 
 def _read(path: Path) -> Reply:
     try:
-        entry = _ENTRY.validate_python(json.loads(read_text(path, 100 * MEGABYTE)))
-    except (ValueError, RecursionError):
+        saved = json.loads(read_text(path, 100 * MEGABYTE))
+        check_format(path, saved["format"], FORMAT)
+        return _ENTRY.validate_python(saved).reply
+    except (LookupError, RecursionError, TypeError, ValueError):
         raise InputError(f"{path} is damaged. Delete it, and that call is made again.") from None
-    if entry.format != FORMAT:
-        raise InputError(f"{path} is saved in format {entry.format}. Upgrade Ratchet to read it.")
-    return entry.reply

@@ -3,18 +3,15 @@
 import hashlib
 import importlib
 import json
-import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from ratchet._errors import InputError, ModelError, RatchetError
-from ratchet._files import create, overwrite, read_text
+from ratchet._files import claimed, create, overwrite
 from ratchet._learn.course import Course
 from ratchet._learn.journal import Journal
 from ratchet._learn.loop import Learned, Memory, default_memory, learn
@@ -23,10 +20,10 @@ from ratchet._learn.session import Event
 from ratchet._models.connect import connect, settings_from_environment
 from ratchet._models.standin import STANDIN
 from ratchet._revise import history
-from ratchet._revise.parent import check_free, twin
+from ratchet._revise.parent import Parent, check_free
 from ratchet._secrets import redact
 from ratchet._terminal import clip, listing
-from ratchet._versions import age, next_path
+from ratchet._versions import age
 
 AGENTS = Path("agents")
 FOLDER = Path("results", "learn")
@@ -48,9 +45,8 @@ def run(
     course = _course(agent)
     course = replace(course, runs=runs or course.runs)
     memory = memory or default_memory(course)
-    parent = _parent(agent, start)
-    saved = read_text(parent)
-    text = saved.replace("\r\n", "\n")
+    parent = Parent.read(Path(), _parent(agent, start))
+    text = parent.text
     settings = None if model == STANDIN else settings_from_environment()
     paid = connect(model, settings) if settings else None
     setup = Setup(
@@ -60,13 +56,13 @@ def run(
         most_runs=course.runs,
         model=paid.name if paid else STANDIN,
         settings=settings,
-        parent=parent.as_posix(),
+        parent=parent.path.as_posix(),
         given=given,
     )
     folder = _folder(setup, text)
     if not (out and out.is_file() and _mark(folder, out.read_bytes()).exists()):
         check_free(out)
-    with _alone_in(folder):
+    with claimed(folder / ".lock", FOLDER):
         journal = Journal(paid, folder / "calls") if paid else None
         with _explained():
             learned = learn(
@@ -77,11 +73,9 @@ def run(
             progress(Event(learned.session.number, "resumed", note))
         summary = report(setup, course, learned)
         if learned.version != text:
-            newline = "\r\n" if "\r\n" in saved else "\n"
-            version = learned.version.replace("\n", newline)
-            overwrite(_mark(folder, version.encode()), "")
-            written = _write(version, parent, out)
-            summary = replace(summary, version=Path(os.path.relpath(written)).as_posix())
+            overwrite(_mark(folder, parent.as_saved(learned.version).encode()), "")
+            written = parent.holding(learned.version, out) or parent.write(learned.version, out)
+            summary = replace(summary, version=parent.relative(written))
         return _save(folder, summary, learned, text), learned
 
 
@@ -119,20 +113,6 @@ def _folder(setup: Setup, text: str) -> Path:
 
 
 @contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    with suppress(FileExistsError):
-        create(FOLDER / ".gitignore", "*\n")
-    try:
-        lock = FileLock(folder / ".lock", timeout=0).acquire()
-    except Timeout:
-        raise RatchetError(f"The same command is running in {folder}. Wait for it.") from None
-    except OSError as error:
-        raise RatchetError(f"Cannot write {folder}: {error.strerror}.") from None
-    with lock:
-        yield
-
-
-@contextmanager
 def _explained() -> Iterator[None]:
     resume = "Run the same command to resume: no finished call is paid for again."
     try:
@@ -150,19 +130,6 @@ def _explained() -> Iterator[None]:
 def _mark(folder: Path, version: bytes) -> Path:
     """Shows a resumed command that the file at --out is its own work."""
     return folder / f"wrote-{hashlib.sha256(version).hexdigest()[:12]}"
-
-
-def _write(text: str, parent: Path, out: Path | None) -> Path:
-    """A version that exists already is not written twice, so a repeated command adds nothing."""
-    while True:
-        if same := twin(text, parent, out):
-            return same
-        path = out or next_path(parent)
-        try:
-            create(path, text)
-            return path
-        except FileExistsError:
-            out = None  # Another command took the name, and what was paid for must be kept.
 
 
 def _save(folder: Path, summary: Report, learned: Learned, parent: str) -> Report:

@@ -23,16 +23,21 @@ def agent_model_name() -> str:
     return os.environ.get("RATCHET_MODEL", "").strip() or STANDIN
 
 
+def parse_name(name: str) -> tuple[str, str, str]:
+    """The vendor, the API and the model, whose own name may hold colons."""
+    vendor, _, rest = name.partition(":")
+    apis = _APIS.get(vendor, ("",))
+    api, _, model = rest.partition(":")
+    return (vendor, api, model) if api in apis else (vendor, apis[0], rest)
+
+
 @cache
 def connect(name: str, settings: Settings | None = None) -> Model:
     """The model that `name` stands for, named as in promptfoo. Makes no request."""
     if name == IDLE:
         return Idle()
     settings = settings or settings_from_environment()
-    vendor, _, model = name.partition(":")
-    api = _APIS.get(vendor, ("",))[0]
-    if (first := model.partition(":")[0]) in _APIS.get(vendor, ()):
-        api, model = first, model.partition(":")[2]
+    vendor, api, model = parse_name(name)
     match vendor, api:
         case "openai", "responses" if model:
             from ratchet._models.openai_responses import OpenAIResponses

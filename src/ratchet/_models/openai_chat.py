@@ -81,7 +81,7 @@ class OpenAIChat:
             ),
             stop="refused" if message.refusal else _STOPS.get(choice.finish_reason, "done"),
             usage=usage,
-            cost=price("openai", self._model, usage) if self._vendor == "openai" else None,
+            cost=price(self._vendor, self._model, usage),
         )
 
 

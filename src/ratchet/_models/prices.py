@@ -9,7 +9,7 @@ from ratchet._models.interface import Usage
 
 def price(vendor: str, model: str, usage: Usage | None) -> float | None:
     """The dollars for one request, or None where unknown. Never price a sum: rates have tiers."""
-    if usage is None:
+    if usage is None or vendor not in ("openai", "anthropic"):
         return None
     tokens = genai_prices.Usage(
         input_tokens=usage.prompt,

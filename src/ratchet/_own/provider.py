@@ -20,8 +20,7 @@ from ratchet._files import read_text
 from ratchet._json import mended
 from ratchet._own.endpoint import is_url, post
 from ratchet._own.function import Function
-from ratchet._promptfoo.provider import Outcome, Provider
-from ratchet._secrets import redact
+from ratchet._promptfoo.provider import Outcome, Provider, failure
 from ratchet._versions import family
 
 _MEASURES = ("cost", "tokenUsage")
@@ -58,15 +57,7 @@ def call_api(
         with redirect_stdout(sys.stderr):  # Standard output is promptfoo's line to this worker.
             return _agent(Setup.of(folder, options["config"])).respond(context)
     except (Exception, SystemExit) as error:
-        known = isinstance(error, RatchetError)
-        status = getattr(error, "status_code", None) or getattr(error, "status", None)
-        return {
-            "error": redact(str(error) if known else f"The agent crashed: {error!r}"),
-            "metadata": {
-                "rateLimitRetryable": False,  # promptfoo would pay for the whole run again.
-                **({"http": {"status": status}} if isinstance(status, int) else {}),
-            },
-        }
+        return failure(error, getattr(error, "status_code", None) or getattr(error, "status", None))
 
 
 class _Agent:

@@ -63,17 +63,25 @@ class Provider:
         return StandIn(self._standin, seed)
 
     def _failure(self, error: Exception) -> dict[str, Any]:
-        known = isinstance(error, RatchetError)
-        message = redact(str(error) if known else f"The agent crashed: {error!r}")
-        # The SDK has retried already. promptfoo would pay for the whole run three more times.
-        metadata: dict[str, Any] = {"rateLimitRetryable": False}
-        if isinstance(error, ModelUnavailableError):
-            message += " Then resume with: promptfoo eval --retry-errors"
-            metadata["http"] = {"status": error.status}  # promptfoo aborts on 401, 403 and 404.
-            if self._unavailable is None:
-                print(f"ERROR: {message}", file=sys.stderr, flush=True)
-            self._unavailable = error
-        return {"error": message, "metadata": metadata}
+        if not isinstance(error, ModelUnavailableError):
+            return failure(error)
+        response = failure(error, error.status)
+        response["error"] += " Then resume with: promptfoo eval --retry-errors"
+        if self._unavailable is None:
+            print(f"ERROR: {response['error']}", file=sys.stderr, flush=True)
+        self._unavailable = error
+        return response
+
+
+def failure(error: BaseException, status: object = None) -> dict[str, Any]:
+    """The response that makes a run invalid."""
+    known = isinstance(error, RatchetError)
+    # The SDK has retried already. promptfoo would pay for the whole run three more times.
+    metadata: dict[str, Any] = {"rateLimitRetryable": False}
+    if isinstance(status, int):
+        metadata["http"] = {"status": status}  # promptfoo aborts on 401, 403 and 404.
+    message = str(error) if known else f"The agent crashed: {error!r}"
+    return {"error": redact(message), "metadata": metadata}
 
 
 def _response(episode: Episode, outcome: Outcome) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from ratchet import _json
-from ratchet._errors import InputError
+from ratchet._errors import InputError, check_format
 from ratchet._files import create, read_text
 from ratchet._models.interface import Usage
 from ratchet._revise.effect import Effect
@@ -70,10 +70,9 @@ def read(project: Path) -> list[Attempt]:
     attempts = []
     for path in sorted((project / FOLDER).glob("*.json")):
         try:
-            attempt = shape.validate_python(_json.parse(read_text(path)))
-        except ValueError:
+            saved = _json.parse(read_text(path))
+            check_format(path, saved["format"], FORMAT)
+            attempts.append(shape.validate_python(saved))
+        except (LookupError, TypeError, ValueError):
             raise InputError(f"{path} is not a record of a revision. Mend or move it.") from None
-        if attempt.format != FORMAT:
-            raise InputError(f"{path} is in format {attempt.format}. Upgrade Ratchet to read it.")
-        attempts.append(attempt)
     return attempts

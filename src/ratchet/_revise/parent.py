@@ -1,12 +1,12 @@
 """Finds the version that a revision starts from, and its file."""
 
-import glob
 import json
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 import yaml
 
@@ -33,6 +33,11 @@ class Parent:
     """With plain line feeds, whichever ending the file has."""
     newline: str
 
+    @classmethod
+    def read(cls, project: Path, path: Path) -> Self:
+        text = read_text(path)
+        return cls(project, path, text.replace("\r\n", "\n"), "\r\n" if "\r\n" in text else "\n")
+
     def relative(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.project)).as_posix()
 
@@ -41,27 +46,28 @@ class Parent:
         newline = "\n" if self.path.suffix == ".txt" else self.newline
         return as_loaded(text.replace("\n", newline), self.path.suffix)
 
+    def as_saved(self, text: str) -> str:
+        return text.replace("\n", self.newline)
+
     def holding(self, text: str, out: Path | None) -> Path | None:
-        """The file, among those where `write` could have put it, that has this child already."""
-        return twin(text.replace("\n", self.newline), self.path, out)
+        """`out`, or else a version beside this one, if it holds just this text."""
+        ours, content = family(self.path), self.as_saved(text).encode()
+        places = (
+            [out] if out else (p for p in sorted(self.path.parent.iterdir()) if family(p) == ours)
+        )
+        return next(
+            (path for path in places if path.is_file() and path.read_bytes() == content), None
+        )
 
     def write(self, text: str, out: Path | None) -> Path:
         """Write a child of this version. A name that another command takes first is passed over."""
         while True:
             path = out or next_path(self.path)
             try:
-                create(path, text.replace("\n", self.newline))
-            except FileExistsError:
-                check_free(out)
-            else:
+                create(path, self.as_saved(text))
                 return path
-
-
-def twin(text: str, parent: Path, out: Path | None) -> Path | None:
-    """`out`, or else a version beside the parent, if it holds just this text."""
-    beside = (path for path in sorted(parent.parent.iterdir()) if family(path) == family(parent))
-    places = [out] if out else beside
-    return next((p for p in places if p.is_file() and p.read_bytes() == text.encode()), None)
+            except FileExistsError:
+                out = None  # What was paid for must be kept.
 
 
 def check_free(out: Path | None) -> None:
@@ -99,18 +105,13 @@ def locate(column: Column, projects: Sequence[Path]) -> Parent:
     """The file that holds the column's text, in the first project that has prompt files."""
     wanted = plain(column.text)
     for project in projects:
-        paths = [
-            project / found
-            for pattern in column.origin.prompt_files
-            for found in sorted(glob.glob(pattern, root_dir=project, recursive=True))  # noqa: PTH207
-        ]
+        paths = replace(column.origin, folder=str(project)).paths()
         # Two files can hold one text, so the one that the label names is tried first.
         for path in sorted(paths, key=lambda path: path.stem != Path(column.prompt).stem):
             if path.suffix in _TEXT_FILES and path.is_file() and path.stat().st_size <= MEGABYTE:
-                text = read_text(path)
-                if plain(as_loaded(text, path.suffix)) == wanted:
-                    newline = "\r\n" if "\r\n" in text else "\n"
-                    return Parent(project, path, text.replace("\r\n", "\n"), newline)
+                parent = Parent.read(project, path)
+                if plain(parent.loaded(parent.text)) == wanted:
+                    return parent
         if paths:
             break  # This is the project, and another copy of it is not ours to write in.
     raise InputError(

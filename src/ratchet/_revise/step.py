@@ -7,7 +7,7 @@ from pathlib import Path, PurePath
 from typing import Self
 
 from ratchet._errors import InputError
-from ratchet._models.connect import settings_from_environment
+from ratchet._models.connect import parse_name, settings_from_environment
 from ratchet._models.interface import Model, Usage, UserMessage
 from ratchet._models.prices import price
 from ratchet._results.records import Column, Results, Run
@@ -72,11 +72,9 @@ class Step:
         request = reviser.request(self.parent.text, self.goal, self.evidence)
         [message] = (m.text for m in request.messages if isinstance(m, UserMessage))
         tokens = tokens_in(request.instructions + message + as_text(request.schema))
-        vendor, model = (name or "").partition(":")[0], (name or "").rpartition(":")[2]
+        vendor, _, model = parse_name(name or "")
         least, most = (
             price(vendor, model, Usage(input=tokens, output=output))
-            if vendor in ("openai", "anthropic")
-            else None
             for output in (0, settings_from_environment().max_tokens)
         )
         most = most and most * reviser.TRIES

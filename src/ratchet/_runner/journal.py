@@ -12,10 +12,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
-from ratchet._errors import InputError, RatchetError
-from ratchet._files import create
+from ratchet._errors import InputError, RatchetError, check_format
+from ratchet._files import claimed, create
 from ratchet._results.rows import Row
 from ratchet._runner.sources import first_change
 from ratchet._terminal import inert
@@ -23,27 +21,30 @@ from ratchet._terminal import inert
 FORMAT = 1
 
 
+@contextmanager
+def open_journal(
+    project: Path, name: str, sources: Mapping[str, str], fresh: bool
+) -> Iterator["Journal"]:
+    """The journal of the command with this name, which no other process may have open."""
+    kind = re.sub(r"\W.*", "", name, flags=re.DOTALL)
+    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]
+    path = project / "results" / "runs" / f"{kind}-{digest}.jsonl"
+    with claimed(path.with_suffix(".lock"), path.parent):
+        yield Journal(path, sources, fresh)
+
+
 class Journal:
     """JSON Lines: a header with the sources that the runs depend on, then a line for each run."""
 
-    def __init__(self, project: Path, name: str, sources: Mapping[str, str], fresh: bool) -> None:
-        self._kind = re.sub(r"\W.*", "", name, flags=re.DOTALL)
-        digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:12]
-        self.path = project / "results" / "runs" / f"{self._kind}-{digest}.jsonl"
+    def __init__(self, path: Path, sources: Mapping[str, str], fresh: bool) -> None:
+        self.path = path
         self._rows: dict[str, list[Row]] = defaultdict(list)
         self._saved = False
-        self._lock = FileLock(self.path.with_suffix(".lock"), blocking=False)
-        with suppress(FileExistsError):
-            create(self.path.with_name(".gitignore"), "*\n")
         with self._writing():
-            try:
-                self._lock.acquire()
-            except Timeout:
-                raise RatchetError("The same command is running here. Wait for it.") from None
-            if self.path.exists() and (fresh or not self._resume(sources)):
-                self.path.rename(self._stamped(".jsonl"))
-            if not self.path.exists():
-                create(self.path, _line({"format": FORMAT, "sources": sources}) + "\n")
+            if path.exists() and (fresh or not self._resume(sources)):
+                path.rename(self._stamped(".jsonl"))
+            if not path.exists():
+                create(path, _line({"format": FORMAT, "sources": sources}) + "\n")
 
     def earlier(self, key: str) -> list[Row]:
         """The tries that were made at a job before this command started."""
@@ -74,16 +75,12 @@ class Journal:
         if self._saved:
             self.path.unlink(missing_ok=True)
 
-    def close(self) -> None:
-        self._lock.release()
-
     def _resume(self, sources: Mapping[str, str]) -> bool:
         first, _, rest = self.path.read_bytes().partition(b"\n")
         if (header := _entry(first)) is None or "format" not in header:
             raise InputError(f"{self.path} is damaged. Use --fresh to start again without it.")
+        check_format(self.path, header["format"], FORMAT)
         runs = [entry for entry in map(_entry, rest.split(b"\n")) if entry and "key" in entry]
-        if header["format"] != FORMAT:
-            raise InputError(f"{self.path} is in format {header['format']}. Upgrade Ratchet.")
         if changed := first_change(header["sources"], sources):
             if runs:
                 print(inert(f"Starting afresh, because {changed} has changed."), file=sys.stderr)
@@ -93,7 +90,8 @@ class Journal:
         return True
 
     def _stamped(self, suffix: str) -> Path:
-        return self.path.with_name(f"{self._kind}-{datetime.now(UTC):%Y%m%dT%H%M%S%fZ}{suffix}")
+        kind = self.path.stem.rpartition("-")[0]
+        return self.path.with_name(f"{kind}-{datetime.now(UTC):%Y%m%dT%H%M%S%fZ}{suffix}")
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

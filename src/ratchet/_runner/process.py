@@ -97,6 +97,11 @@ class Process:
             self._child.wait()
             self._socket.close()
 
+    def log(self) -> str:
+        """All that promptfoo has printed."""
+        self._log.seek(0)
+        return self._log.read().decode(errors="replace")
+
     def _listen(self, inbox: Inbox) -> None:
         with self._lines, self._log:
             with suppress(OSError, RecursionError, ValueError):
@@ -105,14 +110,12 @@ class Process:
             inbox.put(self._ended(RatchetError, "promptfoo ended early"))
 
     def _ended(self, kind: type[RatchetError], what: str) -> RatchetError:
-        self._log.seek(0)
-        said = self._log.read().decode(errors="replace")
         try:  # On a full disk, promptfoo could not even log why it ended.
             with tempfile.TemporaryFile() as probe:
                 probe.write(bytes(_PROBE))
         except OSError as error:
             return RatchetError(f"Cannot write in {tempfile.gettempdir()}: {error.strerror}.")
-        return kind(f"{what}: {last_words(said)}")
+        return kind(f"{what}: {last_words(self.log())}")
 
 
 def last_words(log: str) -> str:

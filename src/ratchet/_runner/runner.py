@@ -15,7 +15,7 @@ from ratchet._errors import RatchetError
 from ratchet._results.records import Case, Column, Results, Run
 from ratchet._results.rows import NO_CHECKS, Row, read_run
 from ratchet._runner.budget import Budget, Spent, StoppedError
-from ratchet._runner.journal import Journal
+from ratchet._runner.journal import Journal, open_journal
 from ratchet._runner.process import Inbox, Process
 from ratchet._runner.sources import snapshot
 from ratchet._runner.suite import Lane, Suite
@@ -62,8 +62,8 @@ def open_runner(
             runner = Runner(cleanup, budget, variables, workers, on_run)
             runner.suite = runner.add_suite(config)
             sources = snapshot(runner.suite.origin, variables, outputs)
-            runner.journal = Journal(runner.suite.folder, f"{name} {config.name}", sources, fresh)
-            journal_open.callback(runner.journal.close)
+            journal = open_journal(runner.suite.folder, f"{name} {config.name}", sources, fresh)
+            runner.journal = journal_open.enter_context(journal)
             yield runner
         runner.journal.drop_if_saved()  # Last of all, so that a kill before it costs nothing.
 
