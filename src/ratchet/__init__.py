@@ -1,61 +1,19 @@
-"""Ratchet's public API: what an agent, its stand-in and its graders are built from."""
+"""Ratchet's public API: what an agent, its stand-in and its graders are built from.
 
-from ratchet._agent.loop import Answer, Conversation, Episode
-from ratchet._agent.schemas import object_schema
-from ratchet._agent.steps import ModelStep, Step, ToolStep, Transcript, UserStep
-from ratchet._agent.tools import Tool, ToolError
-from ratchet._errors import InputError, ModelError, RatchetError
-from ratchet._files import read_text
-from ratchet._learn.acting import apply_rules
-from ratchet._models.connect import connect
-from ratchet._models.interface import (
-    Model,
-    Reply,
-    Request,
-    Settings,
-    ToolCall,
-    ToolResult,
-    ToolSpec,
-    Usage,
-    UserMessage,
-)
-from ratchet._models.standin import Call, Script, StandIn
-from ratchet._promptfoo.grading import Check, Problem, graded_by
-from ratchet._promptfoo.provider import Outcome, Provider
+The names are in `_api.py`. They load on first use, so that the commands start without them.
+"""
 
-__all__ = [
-    "Answer",
-    "Call",
-    "Check",
-    "Conversation",
-    "Episode",
-    "InputError",
-    "Model",
-    "ModelError",
-    "ModelStep",
-    "Outcome",
-    "Problem",
-    "Provider",
-    "RatchetError",
-    "Reply",
-    "Request",
-    "Script",
-    "Settings",
-    "StandIn",
-    "Step",
-    "Tool",
-    "ToolCall",
-    "ToolError",
-    "ToolResult",
-    "ToolSpec",
-    "ToolStep",
-    "Transcript",
-    "Usage",
-    "UserMessage",
-    "UserStep",
-    "apply_rules",
-    "connect",
-    "graded_by",
-    "object_schema",
-    "read_text",
-]
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ratchet._api import *  # noqa: F403
+else:
+    from importlib import import_module
+
+    def __getattr__(name: str) -> object:
+        if name.startswith("_") and name != "__all__":
+            raise AttributeError(f"module 'ratchet' has no attribute {name!r}")
+        return getattr(import_module("ratchet._api"), name)
+
+    def __dir__() -> list[str]:
+        return __getattr__("__all__")

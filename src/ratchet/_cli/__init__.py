@@ -6,7 +6,7 @@ import sys
 import traceback
 from contextlib import suppress
 from io import TextIOWrapper
-from typing import NoReturn, cast
+from typing import Annotated, NoReturn, cast
 
 import typer
 
@@ -24,6 +24,23 @@ app = typer.Typer(
 )
 for _module in pkgutil.iter_modules(commands.__path__):
     app.command()(pkgutil.resolve_name(f"{commands.__name__}.{_module.name}:{_module.name}"))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(version("prompt-ratchet"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show Ratchet's version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

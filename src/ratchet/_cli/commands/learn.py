@@ -6,7 +6,6 @@ import typer
 
 from ratchet._cli.common import AsJson, HtmlFile, emit, load_dotenv
 from ratchet._files import overwrite
-from ratchet._models.connect import agent_model_name
 from ratchet._terminal import inert
 
 
@@ -50,6 +49,7 @@ def learn(
 ) -> None:
     """Let an agent learn from its failures. What it learns is written as a version."""
     from ratchet._learn import project, text
+    from ratchet._models.connect import agent_model_name
 
     load_dotenv()
     report, learned = project.run(
