@@ -73,7 +73,7 @@ def reading(folder: Path) -> None:
     print(
         "| Rows | `json.load` | `compare`: CPU, memory | `gate`: CPU, memory |\n|---|---|---|---|"
     )
-    for rows in (25_000, 100_000):
+    for rows in (10_000, 30_000, 100_000):
         enlarge(folder, rows)
         load = "import json; print(len(json.load(open('large.json'))))"
         cpu, memory = usage([sys.executable, "-c", load], folder)

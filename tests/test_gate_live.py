@@ -11,7 +11,7 @@ import pytest
 
 from ratchet._gate.checkout import Repository
 from support.coin import PROVIDER, calls, case, lay_out
-from support.project import BIN
+from support.project import BIN, Project
 
 VERSIONS = ("--base", "old", "--candidate", "new")
 
@@ -171,13 +171,76 @@ def test_a_config_that_git_ignores_is_never_taken_as_unchanged(project):
     assert (done.returncode, "is not in HEAD" in done.stderr) == (2, True)
 
 
-def test_prose_matters_only_where_the_code_names_it(project):
-    project.write("agent.py", "open('policy.md')")
+@pytest.mark.parametrize("where", ["README.md", ".github/prompts/help.md", "notes/linked.md"])
+def test_a_prompt_is_gated_wherever_it_is_kept(project, where):
+    prompt = project.write(where, "Be kind {{q}}")
+    if prompt.stem == "linked":
+        (project.path / "link.md").symlink_to(where)
+    patterns = ["file://.github/prompts/*.md" if where.startswith(".") else "file://*.md"]
+    lay_out(project, 3, {"prompts": patterns})
     commit(project)
-    for name in ("policy.md", "docs/guide.md", "data.csv", "site/page.css", "results/old.json"):
+    project.write(where, "breaks:c1 {{q}}")
+    assert gate(project, "--base-ref", "HEAD")["verdict"] == "blocked"
+
+
+def test_a_file_that_a_case_loads_is_gated_whatever_its_name(project):
+    project.write("README.md", "Be kind")
+    manual = {
+        "prompts": ["{{manual}} {{q}}"],
+        "defaultTest": {"vars": {"manual": "file://README.md"}},
+    }
+    lay_out(project, 3, manual)
+    commit(project)
+    project.write("README.md", "breaks:c1")
+    assert gate(project, "--base-ref", "HEAD")["verdict"] == "blocked"
+
+
+def test_a_prompt_that_both_sides_would_read_from_the_working_tree_is_refused(project):
+    lay_out(project, 3, {"prompts": [f"file://{project.path}/prompts/one.md"]}, one="")
+    commit(project)
+    project.write("prompts/one.md", "breaks:c1 {{q}}")
+    done = project.ratchet("gate", "--base-ref", "HEAD")
+    assert (done.returncode, "relative path" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("home", ["lib", "lib/src"])
+def test_each_side_imports_its_own_copy_of_an_installed_package(project, tmp_path, home):
+    site = Project(tmp_path / "site")  # As `pip install ./lib` leaves it.
+    site.write("shop-1.dist-info/METADATA", "Name: shop\nVersion: 1\n")
+    site.write("shop-1.dist-info/direct_url.json", {"url": (project.path / "lib").as_uri()})
+    site.write("shop.py", "ANSWER = 'stale'")
+    project.write("agent.py", "import shop\ncall_api = lambda *_: {'output': shop.ANSWER}")
+    lay_out(project, 3, {"providers": ["file://agent.py"]}, one="")
+    project.write(f"{home}/shop.py", "ANSWER = 'right'")
+    commit(project)
+    project.write(f"{home}/shop.py", "ANSWER = 'mistaken'")
+    verdict = gate(project, "--base-ref", "HEAD", PYTHONPATH=str(site.path))
+    assert verdict["verdict"] == "blocked"
+    assert "mistaken" in (project.path / verdict["saved"]).read_text()
+
+
+def test_each_side_requires_its_own_copy_of_a_workspace_package(project):
+    lay_out(project, 3, one="")
+    project.write("agent.js", PROVIDER.replace('IN_CODE = ""', 'IN_CODE = require("@our/shop")'))
+    project.write("packages/shop/index.js", "module.exports = '';")
+    project.write(".gitignore", "node_modules")
+    (project.path / "node_modules/@our").mkdir(parents=True)
+    (project.path / "node_modules/@our/shop").symlink_to("../../packages/shop")
+    commit(project)
+    project.write("packages/shop/index.js", "module.exports = 'c1';")
+    assert gate(project, "--base-ref", "HEAD")["verdict"] == "blocked"
+
+
+def test_prose_matters_only_where_the_code_names_it(project):
+    project.write("agent.py", "open('policy.md'), open('.github/tone.md')")
+    commit(project)
+    read = [".github/tone.md", "data.csv", "policy.md"]
+    unread = ["docs/guide.md", "site/page.css", "results/old.json", ".github/workflows/ci.yml"]
+    for name in read + unread:
         project.write(name, "new")
-    changed = Repository.at(project.path, "HEAD").changes(ignored=["site/*"])
-    assert sorted(path.name for path in changed) == ["data.csv", "policy.md"]
+    repository = Repository.at(project.path, "HEAD")
+    changed = filter(repository.matters, repository.changes(ignored=["site/*"]))
+    assert sorted(changed) == [project.path / name for name in read]
 
 
 def test_the_standin_must_be_named(suite):

@@ -1,6 +1,7 @@
 """Works out what to compare between the suite at a git ref and the suite in the working tree."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from pathlib import Path, PurePath
@@ -9,6 +10,8 @@ from ratchet._results.records import Case, Column
 from ratchet._runner.suite import Suite
 from ratchet._terminal import listing
 from ratchet._versions import NUMBERED, age
+
+_FILE = re.compile(r'"file://([^":]+)')
 
 
 def counterparts(then: Suite, now: Suite, mark: str) -> dict[Column, Column]:
@@ -83,16 +86,21 @@ def suite_notes(then: Suite, now: Suite) -> Iterator[str]:
             yield f"{what} ({len(names):,}): {listing(names, 10)}"
 
 
+def loaded_files(suite: Suite) -> set[Path]:
+    """The files that the cases have promptfoo load."""
+    return _files_named(list(suite.tests.values()), suite.folder)
+
+
 def grader_files(now: Suite, changed: Sequence[Path]) -> list[Path]:
     """The changed files that an assertion names, or that are in a folder of such files."""
-    values = {str(a.get("value")) for case in now.tests for a in case.assertions}
-    named = {
-        now.folder / v.removeprefix("file://").partition(":")[0]
-        for v in values
-        if v.startswith("file://")
-    }
+    named = _files_named([case.assertions for case in now.tests], now.folder)
     folders = {path.parent for path in named} - {now.folder}
     return [path for path in changed if path in named or not folders.isdisjoint(path.parents)]
+
+
+def _files_named(value: object, folder: Path) -> set[Path]:
+    names = set(_FILE.findall(json.dumps(value, ensure_ascii=False)))
+    return {(folder / name).resolve() for name in names}
 
 
 def _checks(suite: Suite, case: Case) -> set[str]:

@@ -1,6 +1,7 @@
 """A copy of the project as it is at a git ref. The working tree and its index are left alone."""
 
 import fnmatch
+import json
 import os
 import subprocess
 import sys
@@ -8,7 +9,9 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.metadata import distributions
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 from ratchet._errors import InputError
 from ratchet._runner.sources import may_be_read
@@ -36,7 +39,7 @@ class Repository:
         return bool(_git(self.root, "--literal-pathspecs", "ls-tree", self.commit, "--", str(path)))
 
     def changes(self, ignored: Sequence[str]) -> list[Path]:
-        """The files that differ from the commit, less those that no run can depend on."""
+        """The files that differ from the commit."""
         names = [
             *self._names("diff", "--name-only", "--no-renames", "-z", self.commit, "--"),
             *filter(self._has_content, self._names("ls-files", "-z", "-o", "--exclude-standard")),
@@ -45,8 +48,17 @@ class Repository:
             self.root / name
             for name in names
             if not any(fnmatch.fnmatch(name, pattern) for pattern in ignored)
-            and self._matters(name)
         ]
+
+    def matters(self, file: Path) -> bool:
+        """Whether code may read it. For prose or a picture, code must name it or its folder."""
+        path = file.relative_to(self.root)
+        if not (readable := may_be_read(str(path))) or path.suffix not in _PROSE:
+            return readable
+        words = [word for part in (path.stem, *path.parts[:-1]) for word in ("-e", part)]
+        others = [f":!*{suffix}" for suffix in (*_PROSE, ".lock", "-lock.json")]
+        search = ("grep", "-lIFz", "--untracked", *words, "--", *others)
+        return any(map(may_be_read, self._names(*search, check=False)))
 
     @contextmanager
     def copy(self) -> Iterator[Path]:
@@ -60,26 +72,29 @@ class Repository:
             for name in self._names("ls-files", "-z", "-oi", "--exclude-standard", "--directory"):
                 link = tree / name
                 if link.parent.is_dir() and not os.path.lexists(link) and "__pycache__" not in name:
-                    link.symlink_to(self.root / name)
+                    self._link(self.root / name, tree)
             yield tree
 
-    def import_path(self, tree: Path) -> str:
-        """A PYTHONPATH on which a package installed from this repository is found in the copy."""
-        given = os.environ.get("PYTHONPATH", "").split(os.pathsep)
-        inside = (Path(entry).resolve() for entry in (*given, *sys.path) if entry)
+    def import_path(self, tree: Path) -> dict[str, str]:
+        """A PYTHONPATH on which what was installed from this repository is found in `tree`."""
+        given = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+        added = [] if tree == self.root else given + sys.path
+        inside = (Path(entry).resolve() for entry in added + _installed_folders() if entry)
         moved = (tree / p.relative_to(self.root) for p in inside if p.is_relative_to(self.root))
         kept = [str(path) for path in moved if path.is_dir() and path.resolve() == path]
-        return os.pathsep.join([*kept, *filter(None, given)])
+        return {"PYTHONPATH": os.pathsep.join([*kept, *given])}
 
-    def _matters(self, name: str) -> bool:
-        """Prose and pictures matter only where some other file names them or their folder."""
-        path = Path(name)
-        if not may_be_read(name) or path.suffix not in _PROSE:
-            return may_be_read(name)
-        words = [word for part in (path.stem, *path.parts[:-1]) for word in ("-e", part)]
-        others = [f":!*{suffix}" for suffix in (*_PROSE, ".lock", "-lock.json")]
-        search = ("grep", "-lIFz", "--untracked", *words, "--", *others)
-        return any(map(may_be_read, self._names(*search, check=False)))
+    def _link(self, source: Path, tree: Path) -> None:
+        """A workspace's packages are links in node_modules, and must lead into the copy."""
+        link, target = tree / source.relative_to(self.root), source.resolve()
+        if source.is_symlink() and target.is_relative_to(self.root):
+            link.symlink_to(tree / target.relative_to(self.root))
+        elif source.is_dir() and (source.name == "node_modules" or source.name.startswith("@")):
+            link.mkdir()
+            for package in source.iterdir():
+                self._link(package, tree)
+        else:
+            link.symlink_to(source)
 
     def _has_content(self, name: str) -> bool:
         """An empty new file is often where this command's output is going."""
@@ -87,6 +102,13 @@ class Repository:
 
     def _names(self, *arguments: str, check: bool = True) -> list[str]:
         return _git(self.root, *arguments, check=check).split("\0")[:-1]
+
+
+def _installed_folders() -> list[str]:
+    """Where the packages that were installed from a folder have their source."""
+    origins = (json.loads(each.read_text("direct_url.json") or "{}") for each in distributions())
+    urls = (urlsplit(origin.get("url", "")) for origin in origins)
+    return [unquote(url.path) + end for url in urls if url.scheme == "file" for end in ("/src", "")]
 
 
 def _git(

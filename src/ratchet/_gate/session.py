@@ -41,12 +41,13 @@ class Order:
     def resume(self) -> str:
         return shlex.join(self.again)
 
-    def open(self, *versions: str) -> AbstractContextManager[Runner]:
+    def open(self, *versions: str, **variables: str) -> AbstractContextManager[Runner]:
         return open_runner(
             self.config,
             " ".join(["gate", *versions, *self.cases]),
             self.budget,
             model=self.policy.model,
+            variables=variables,
             workers=self.workers,
             fresh=self.fresh,
             outputs=self.outputs,
@@ -76,10 +77,16 @@ def gate_ref(
     if not (changed := [path for path in repository.changes(ignored) if path not in outputs]):
         yield _unchanged(ref)
         return
-    with repository.copy() as tree, order.open(repository.commit, candidate or "") as runner:
+    here = repository.import_path(repository.root)
+    with (
+        repository.copy() as tree,
+        order.open(repository.commit, candidate or "", **here) as runner,
+    ):
         old_config = tree / config.relative_to(repository.root)
-        then = runner.add_suite(old_config, f"@{ref}", {"PYTHONPATH": repository.import_path(tree)})
-        yield _against(runner, order, then, ref, candidate, changed, repository.root)
+        then = runner.add_suite(old_config, f"@{ref}", repository.import_path(tree))
+        if shared := [path for path in then.origin.paths() if path.resolve() in changed]:
+            raise InputError(f"{ref} reads {shared[0]} from the working tree. Use a relative path.")
+        yield _against(runner, order, then, ref, candidate, changed, repository)
 
 
 def _between(runner: Runner, order: Order, base: str, candidate: str) -> Verdict:
@@ -104,15 +111,16 @@ def _against(
     ref: str,
     candidate: str | None,
     changed: Sequence[Path],
-    root: Path,
+    repository: Repository,
 ) -> Verdict:
     now = runner.suite
     prompts = {*now.origin.paths()}
     prompts |= {now.folder / os.path.relpath(p, then.folder) for p in then.origin.paths()}
     prompts = {path.resolve() for path in prompts if not is_code(path.name)}
-    others = [path for path in changed if path not in prompts]
+    loaded = changes.loaded_files(now)
+    others = [p for p in changed if p not in prompts and (p in loaded or repository.matters(p))]
 
-    notes = list(_notes(then, now, others, root))
+    notes = list(_notes(then, now, others, repository.root))
     bases = changes.counterparts(then, now, f"@{ref}")
     columns = [now.table.find(candidate)] if candidate and now.lanes else list(now.lanes)
     if alone := [now.table.label(column) for column in columns if column not in bases]:

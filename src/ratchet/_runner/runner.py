@@ -47,6 +47,7 @@ def open_runner(
     budget: Budget = Budget(),  # noqa: B008
     *,
     model: str | None = None,
+    variables: Mapping[str, str] | None = None,
     workers: int | None = None,
     fresh: bool = False,
     outputs: Sequence[Path] = (),
@@ -56,7 +57,7 @@ def open_runner(
 
     `outputs` are files that the command writes, whose changes do not outdate its runs.
     """
-    variables = {"RATCHET_MODEL": model} if model else {}
+    variables = {**(variables or {}), **({"RATCHET_MODEL": model} if model else {})}
     with ExitStack() as journal_open:
         with ExitStack() as cleanup:
             runner = Runner(cleanup, budget, variables, workers, on_run)

@@ -12,7 +12,8 @@ from ratchet._results.records import Origin
 
 _CODE = re.compile(r"\.(py|[cm]?[jt]s|rb|go|sh|sql)$")
 _NEVER_READ = re.compile(
-    r"(^|/)(results|node_modules|__pycache__|\.git(hub|ignore)?|\.promptfoo)(/|$)|\.log$"
+    r"(^|/)(results|node_modules|__pycache__|\.git(ignore)?|\.promptfoo)(/|$)|\.log$"
+    r"|(^|/)\.github/(workflows/|ISSUE_TEMPLATE/|CODEOWNERS$|dependabot\.)"
     r"|(^|/)(README|CHANGELOG|CONTRIBUTING|LICEN[CS]E)[^/]*$"
     rf"|(^|/){re.escape(DRAFT)}$"
 )
