@@ -9,8 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ratchet._files import DRAFT, create, overwrite
+from ratchet._results.read import read_results
 from support.coin import alike, calls, case, lay_out, saved
 from support.faults import assert_brief, assert_whole, drafts, processes_of, until
+from support.model_server import Raw
 from support.project import BIN, Project
 
 GATE = ("gate", "--base", "old", "--candidate", "new")
@@ -58,6 +60,37 @@ def test_a_grader_that_dies_or_hangs_gives_invalid_runs_and_keeps_their_cost(pro
     rows = (project.path / verdict["saved"]).read_text()
     assert rows.count('"cost": 0.01') == verdict["runs"]
     until(lambda: not processes_of(project))
+
+
+def test_an_outage_in_grading_is_invalid_and_a_low_grade_is_a_failure(project, server):
+    def embed(body):
+        vectors = {"reply": [1, 0], "unlike": [1, 9]}
+        found = vectors.get(body.get("input"))
+        return Raw(200, {"data": [{"embedding": found}]}) if found else Raw(400, {"error": {}})
+
+    server.script(embed)
+    checks = {
+        "unlike": {"type": "similar", "value": "unlike"},
+        "own words": {
+            "type": "javascript",
+            "value": "({pass: false, score: 0, reason: 'API error'})",
+        },
+        "similar": {"type": "similar", "value": "x"},
+        "not-similar": {"type": "not-similar", "value": "x"},
+        "rubric": {"type": "llm-rubric", "value": "x", "provider": "openai:chat:m"},
+        "faithful": {"type": "context-faithfulness", "provider": "openai:chat:m"},
+        "webhook": {"type": "webhook", "value": server.environment["OPENAI_BASE_URL"]},
+        "regex": {"type": "regex", "value": "("},
+    }
+    given = {"query": "q", "context": "c"}
+    tests = [{"vars": given, "assert": [checks[name]], "metadata": {"id": name}} for name in checks]
+    project.write(
+        "promptfooconfig.yaml", {"prompts": ["reply"], "providers": ["echo"], "tests": tests}
+    )
+    project.evaluate("--no-cache")
+    [runs] = read_results([project.path / "out.json"]).runs.values()
+    failed = dict.fromkeys(("unlike", "own words"), "failed")
+    assert {run.case.id: run.status for run in runs} == dict.fromkeys(checks, "invalid") | failed
 
 
 def test_a_grader_that_never_yields_does_not_outlive_a_kill(project):

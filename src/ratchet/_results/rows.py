@@ -18,9 +18,17 @@ NO_CHECKS = "The case has no checks."
 
 _ERROR = 2  # promptfoo's `failureReason` for a provider that failed.
 _COUNTS = ("total", "prompt", "completion", "cached")
-_GRADER_CRASH = re.compile(
-    r"Custom function threw error|(Python|Ruby) code execution failed"
-    r"|Error running (Python|Ruby) script|Scoring function error|Assertion aggregation error"
+# promptfoo files these as ordinary failures. Each is matched against "type: reason".
+_GRADER_FAULT = re.compile(
+    r"""
+    \S*:\ (Custom\ function\ threw\ error | (Python|Ruby)\ code\ execution\ failed
+        | Error\ running\ (Python|Ruby)\ script | Scoring\ function\ error
+        | Assertion\ aggregation\ error | Invalid\ regex\ pattern | Webhook\ error)
+    | (not-)?similar\S*:\ (?!Similarity|Distance|None\ of\ the\ provided)
+    | (not-)?context-faithfulness:\ (?!Faithfulness)
+    | (?!javascript|python|ruby)\S+:\ (API\ (call\ )?error | Could\ not\ extract\ JSON)
+    """,
+    re.VERBOSE,
 )
 
 
@@ -89,12 +97,14 @@ def _why_invalid(row: Row, grading: Row, parts: list[Row]) -> str | None:
     if row.get("failureReason") == _ERROR or not grading:
         return _first_line(str(row.get("error") or "The run was not graded."))
     for part in (*parts, grading):
-        # promptfoo files an assertion that throws as an ordinary failure.
-        reason = str(part.get("reason") or "")
-        crashed = _GRADER_CRASH.match(reason) or (part.get("metadata") or {}).get("graderError")
-        if crashed and not part["pass"]:
-            return f"A grader failed: {_first_line(reason)}"
+        if not part["pass"] and _grader_failed(part):
+            return f"A grader failed: {_first_line(str(part.get('reason') or ''))}"
     return None if parts else NO_CHECKS
+
+
+def _grader_failed(part: Row) -> bool:
+    said = f"{(part.get('assertion') or {}).get('type', '')}: {part.get('reason')}"
+    return bool((part.get("metadata") or {}).get("graderError") or _GRADER_FAULT.match(said))
 
 
 def _check(part: Row) -> Check:
