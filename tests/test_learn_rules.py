@@ -13,11 +13,11 @@ from ratchet._learn.rulebook import Rulebook
 from ratchet._learn.rules import Rule, RuleError, read_rule, read_section, write_section
 from ratchet._versions import split_rules
 from ratchet.learning import learn
+from support.odds import exact_odds
 from support.project import ROOT
 from tictactoe import checker, learner, referee, standin
 from tictactoe.board import EMPTY, free_cells, winning_cells
 from tictactoe.learning import course
-from tictactoe.opponent import exact_odds
 from tictactoe.tree import BOARDS
 
 BASELINE = (ROOT / "agents/tictactoe/instructions/baseline.md").read_text()

@@ -5,6 +5,7 @@ import pytest
 import tictactoe_cases
 import tictactoe_checks
 from ratchet import Episode, ModelError, Request, StandIn, Transcript, UserMessage
+from support.odds import exact_odds
 from tictactoe import opponent, referee, standin
 from tictactoe.board import (
     CORNERS,
@@ -67,7 +68,7 @@ def test_the_number_of_positions():
     ],
 )
 def test_the_exact_values_of_the_study(policy, exact):
-    assert opponent.exact_odds(policy) == pytest.approx(exact, abs=5e-7)
+    assert exact_odds(policy) == pytest.approx(exact, abs=5e-7)
 
 
 def test_the_seeded_opponent_plays_by_those_odds():
