@@ -231,6 +231,30 @@ def test_each_side_requires_its_own_copy_of_a_workspace_package(project):
     assert gate(project, "--base-ref", "HEAD")["verdict"] == "blocked"
 
 
+def test_a_config_in_another_folder_runs_as_it_does_under_promptfoo(project):
+    reads = "import os\ncall_api = lambda *_: {'output': open(os.environ['DATA']).read()}"
+    project.write("evals/agent.py", reads)
+    project.write(".env", "DATA=answer.txt")
+    project.write("answer.txt", "right")
+    project.write("prompts/one.md", "Hi")
+    config = {"prompts": ["file://../prompts/one.md"], "providers": ["file://agent.py"]}
+    project.write("evals/config.yaml", config | {"tests": [case("c0")]})
+    commit(project)
+    [row] = project.evaluate("-c", "evals/config.yaml")
+    project.write("answer.txt", "wrong")
+    verdict = gate(project, "-c", "evals/config.yaml", "--base-ref", "HEAD")
+    assert (row["success"], verdict["verdict"]) == (True, "blocked")
+    assert row["prompt"]["label"].startswith(verdict["candidate"]["label"])
+
+
+def test_a_ref_is_gated_from_outside_its_repository(project, tmp_path):
+    config = lay_out(project, 3, one="", two="")
+    commit(project)
+    lay_out(project, 3, one="breaks:c1")
+    verdict = gate(Project(tmp_path / "elsewhere"), "-c", config, "--base-ref", "HEAD")
+    assert (verdict["verdict"], verdict["base"]["label"]) == ("blocked", "prompts/one.md@HEAD")
+
+
 def test_prose_matters_only_where_the_code_names_it(project):
     project.write("agent.py", "open('policy.md'), open('.github/tone.md')")
     commit(project)

@@ -18,7 +18,9 @@ from support.project import Project
 def project(tmp_path, monkeypatch):
     monkeypatch.setenv("PROMPTFOO_CONFIG_DIR", str(tmp_path / "home"))
     monkeypatch.setenv("CALLS", str(tmp_path / "calls"))
-    return Project(tmp_path / "mon café")
+    project = Project(tmp_path / "mon café")
+    monkeypatch.chdir(project.path)
+    return project
 
 
 def every(runner, column):

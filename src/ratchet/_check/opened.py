@@ -12,7 +12,7 @@ from ratchet._models.idle import IDLE
 from ratchet._own.provider import Setup
 from ratchet._results.records import Case, Column
 from ratchet._results.rows import Row, read_case
-from ratchet._runner.process import Inbox, Process
+from ratchet._runner.process import Inbox, Place, Process
 from ratchet._runner.replay import Replayer
 from ratchet._runner.suite import Suite
 
@@ -63,8 +63,8 @@ def open_config(config: Path) -> Iterator[Opened]:
     with ExitStack() as cleanup:
         while True:
             inbox = Inbox()
-            variables = {"RATCHET_MODEL": IDLE, **dict.fromkeys(missing, "unused")}
-            process = Process(config, variables, None)
+            place = Place(variables=dict.fromkeys(missing, "unused"))
+            process = Process(config, place.with_model(IDLE))
             cleanup.callback(process.close, patient=False)
             try:
                 described = process.open(inbox)

@@ -45,16 +45,13 @@ def why_unopened(error: InputError) -> Finding:
 def script_findings(providers: Iterable[Provider]) -> Iterator[Finding]:
     """Load each Python provider as promptfoo would, without calling it."""
     default = launcher.environment()["PROMPTFOO_PYTHON"]
-    scripts = {
-        (p.script[0], p.config.get("pythonExecutable") or default): p.folder
-        for p in providers
-        if p.script
-    }
-    for (path, python), folder in scripts.items():
+    scripts = dict.fromkeys(
+        (p.script[0], p.config.get("pythonExecutable") or default) for p in providers if p.script
+    )
+    for path, python in scripts:
         try:
             done = subprocess.run(
                 [python, "-c", _LOAD, path],
-                cwd=folder,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=_LOAD_SECONDS,
@@ -98,4 +95,4 @@ def key_findings(opened: Opened) -> Iterator[Finding]:
                 missing.add(_KEYS["openai"])  # For promptfoo's default grader.
     if missing:
         message = f"The config needs {listing(sorted(missing))}."
-        yield Finding("keys", message, "Set it in the environment, or in .env beside the config.")
+        yield Finding("keys", message, "Set it in the environment, or in .env in this folder.")

@@ -51,9 +51,9 @@ HtmlFile = Annotated[
 ]
 
 
-def load_dotenv(folder: Path = Path()) -> None:
+def load_dotenv() -> None:
     """As promptfoo does, so that a key kept there is both used and hidden."""
-    if (path := folder / ".env").is_file():
+    if (path := Path(".env")).is_file():
         import dotenv
 
         dotenv.load_dotenv(stream=StringIO(read_text(path)), interpolate=False)

@@ -14,6 +14,7 @@ from ratchet._gate.live import Contest, concluded, gate_live
 from ratchet._gate.saved import pick
 from ratchet._gate.verdict import Policy, Verdict
 from ratchet._runner.budget import Budget
+from ratchet._runner.process import HERE, Place
 from ratchet._runner.progress import Progress
 from ratchet._runner.runner import Runner, open_runner
 from ratchet._runner.sources import is_code
@@ -41,13 +42,13 @@ class Order:
     def resume(self) -> str:
         return shlex.join(self.again)
 
-    def open(self, *versions: str, **variables: str) -> AbstractContextManager[Runner]:
+    def open(self, versions: str, place: Place = HERE) -> AbstractContextManager[Runner]:
         return open_runner(
             self.config,
-            " ".join(["gate", *versions, *self.cases]),
+            " ".join(["gate", versions, *self.cases]),
             self.budget,
             model=self.policy.model,
-            variables=variables,
+            place=place,
             workers=self.workers,
             fresh=self.fresh,
             outputs=self.outputs,
@@ -58,7 +59,7 @@ class Order:
 @contextmanager
 def gate_columns(order: Order, base: str, candidate: str) -> Iterator[Verdict]:
     """Report the verdict inside the block. Until that has ended, the same command resumes."""
-    with order.open(base, candidate) as runner:
+    with order.open(f"{base} {candidate}") as runner:
         yield _between(runner, order, base, candidate)
 
 
@@ -77,13 +78,16 @@ def gate_ref(
     if not (changed := [path for path in repository.changes(ignored) if path not in outputs]):
         yield _unchanged(ref)
         return
-    here = repository.import_path(repository.root)
-    with (
-        repository.copy() as tree,
-        order.open(repository.commit, candidate or "", **here) as runner,
-    ):
-        old_config = tree / config.relative_to(repository.root)
-        then = runner.add_suite(old_config, f"@{ref}", repository.import_path(tree))
+    # Each side runs at the same place in its own tree, so that their labels agree.
+    cwd = Path.cwd() if Path.cwd().is_relative_to(repository.root) else config.parent
+    name, variables = (
+        f"{repository.commit} {candidate or ''}",
+        repository.import_path(repository.root),
+    )
+    with repository.copy() as tree, order.open(name, Place(cwd, variables)) as runner:
+        old_config, old_cwd = (tree / path.relative_to(repository.root) for path in (config, cwd))
+        old_cwd.mkdir(parents=True, exist_ok=True)
+        then = runner.add_suite(old_config, f"@{ref}", Place(old_cwd, repository.import_path(tree)))
         if shared := [path for path in then.origin.paths() if path.resolve() in changed]:
             raise InputError(f"{ref} reads {shared[0]} from the working tree. Use a relative path.")
         yield _against(runner, order, then, ref, candidate, changed, repository)

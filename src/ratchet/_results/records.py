@@ -1,6 +1,7 @@
 """Columns, cases and runs. They hold for any promptfoo project."""
 
 import glob
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -129,7 +130,7 @@ class Results:
         matches = (
             [column for column, label in labels.items() if label == name]
             or [column for column in labels if name in (column.prompt, column.provider)]
-            or [column for column, label in labels.items() if name in _last_parts(label)]
+            or [column for column, label in labels.items() if _ends_in(label, name)]
         )
         if not matches:
             known = ", ".join(labels.values())
@@ -167,7 +168,6 @@ def samples_by_case(runs: Iterable[Run]) -> dict[str, list[Sample]]:
     return samples
 
 
-def _last_parts(label: str) -> tuple[str, str]:
-    """`r1.md` and `r1` for `prompts/r1.md`."""
-    last = label.rpartition("/")[2]
-    return last, last.rpartition(".")[0] or last
+def _ends_in(label: str, name: str) -> bool:
+    """`evals/prompts/r1.md` ends in `r1`, in `r1.md` and in `prompts/r1.md`."""
+    return any(f"/{whole}".endswith(f"/{name}") for whole in (label, os.path.splitext(label)[0]))  # noqa: PTH122

@@ -10,6 +10,7 @@ import tempfile
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeAlias
@@ -27,7 +28,10 @@ Inbox: TypeAlias = SimpleQueue[dict[str, Any] | RatchetError]
 LARGEST_CONFIG = 100 * MEGABYTE
 
 _DRIVER = Path(__file__).with_name("driver.cjs")
-_FLAGS = ("--no-cache", "--no-write", "--no-share", "--no-table", "--no-progress-bar")
+_FLAGS = (
+    *("--no-cache", "--no-write", "--no-share", "--no-table", "--no-progress-bar", "--repeat", "1"),
+    *("-o", "unused.json"),  # It is never written. Naming one keeps promptfoo off the config's own.
+)
 _CLOSING_SECONDS = 30
 _NOISE = re.compile(
     r"\s(?! →)|\W*$|file://|Traceback |Stack Trace:|Python Traceback|Node\.js v"
@@ -37,8 +41,24 @@ _LONGEST_CAUSE = 500
 _PROBE = 65_536
 
 
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where promptfoo runs. Its labels, its .env and a provider's own paths all start there."""
+
+    cwd: Path = Path()
+    variables: Mapping[str, str] = field(default_factory=dict)
+
+    def with_model(self, model: str | None) -> "Place":
+        return (
+            replace(self, variables={**self.variables, "RATCHET_MODEL": model}) if model else self
+        )
+
+
+HERE = Place()
+
+
 class Process:
-    def __init__(self, config: Path, variables: Mapping[str, str], workers: int | None) -> None:
+    def __init__(self, config: Path, place: Place, workers: int | None = None) -> None:
         if not config.is_file():
             raise InputError(f"There is no config at {config}. Name one with -c.")
         _check_limits(config)
@@ -46,15 +66,14 @@ class Process:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._socket, theirs = socket.socketpair()
         self._lines = self._socket.makefile("rb")
-        # The output file is never written. Naming one keeps promptfoo off the config's own.
-        arguments = ["eval", "-c", config.name, *_FLAGS, "--repeat", "1", "-o", "unused.json"]
+        arguments = ["eval", "-c", os.path.relpath(config, place.cwd), *_FLAGS]
         node, *rest = launcher.command(*arguments, *(("-j", str(workers)) if workers else ()))
         own = {"RATCHET_DRIVER_SOCKET": str(theirs.fileno()), "FORCE_COLOR": "0"}
         with theirs:
             self._child = subprocess.Popen(
                 [node, "--require", _DRIVER, *rest],
-                cwd=config.parent,
-                env={**launcher.environment(), **variables, **own},
+                cwd=place.cwd,
+                env={**launcher.environment(), **place.variables, **own},
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,

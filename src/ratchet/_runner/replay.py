@@ -9,7 +9,7 @@ from ratchet._errors import RatchetError
 from ratchet._models.standin import STANDIN
 from ratchet._results.records import Case, Column
 from ratchet._results.rows import Row
-from ratchet._runner.process import Inbox, Process
+from ratchet._runner.process import HERE, Inbox, Process
 from ratchet._runner.suite import Suite
 
 
@@ -59,7 +59,7 @@ class Replayer:
 def open_replayer(config: Path) -> Iterator[Replayer]:
     config = config.parent.resolve() / config.name
     inbox = Inbox()
-    process = Process(config, {"RATCHET_MODEL": STANDIN}, None)  # It needs no key.
+    process = Process(config, HERE.with_model(STANDIN))  # It needs no key.
     try:
         yield Replayer(Suite(config, process, process.open(inbox)), inbox)
     finally:

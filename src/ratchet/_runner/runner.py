@@ -4,7 +4,7 @@ import re
 import sys
 import uuid
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import count
@@ -16,7 +16,7 @@ from ratchet._results.records import Case, Column, Results, Run
 from ratchet._results.rows import NO_CHECKS, Row, read_run
 from ratchet._runner.budget import Budget, Spent, StoppedError
 from ratchet._runner.journal import Journal, open_journal
-from ratchet._runner.process import Inbox, Process
+from ratchet._runner.process import HERE, Inbox, Place, Process
 from ratchet._runner.sources import snapshot
 from ratchet._runner.suite import Lane, Suite
 
@@ -47,7 +47,7 @@ def open_runner(
     budget: Budget = Budget(),  # noqa: B008
     *,
     model: str | None = None,
-    variables: Mapping[str, str] | None = None,
+    place: Place = HERE,
     workers: int | None = None,
     fresh: bool = False,
     outputs: Sequence[Path] = (),
@@ -57,12 +57,11 @@ def open_runner(
 
     `outputs` are files that the command writes, whose changes do not outdate its runs.
     """
-    variables = {**(variables or {}), **({"RATCHET_MODEL": model} if model else {})}
     with ExitStack() as journal_open:
         with ExitStack() as cleanup:
-            runner = Runner(cleanup, budget, variables, workers, on_run)
-            runner.suite = runner.add_suite(config)
-            sources = snapshot(runner.suite.origin, variables, outputs)
+            runner = Runner(cleanup, budget, model, workers, on_run)
+            runner.suite = runner.add_suite(config, place=place)
+            sources = snapshot(runner.suite.origin, place.with_model(model).variables, outputs)
             journal = open_journal(runner.suite.folder, f"{name} {config.name}", sources, fresh)
             runner.journal = journal_open.enter_context(journal)
             yield runner
@@ -79,7 +78,7 @@ class Runner:
         self,
         cleanup: ExitStack,
         budget: Budget,
-        variables: Mapping[str, str],
+        model: str | None,
         workers: int | None,
         on_run: Callable[[Spent], None],
     ) -> None:
@@ -88,7 +87,7 @@ class Runner:
         self.stopped = False
         """Whether the latest round was left unfinished."""
         self._cleanup = cleanup
-        self._variables = variables
+        self._model = model
         self._workers = workers
         self._on_run = on_run
         self._inbox = Inbox()
@@ -112,12 +111,10 @@ class Runner:
         self._lanes[other] = suite, lane.with_text(text)
         return other
 
-    def add_suite(
-        self, config: Path, mark: str = "", variables: Mapping[str, str] | None = None
-    ) -> Suite:
+    def add_suite(self, config: Path, mark: str = "", place: Place = HERE) -> Suite:
         """Open a config in a process of its own. `mark` ends the labels of its columns."""
         config = config.parent.resolve() / config.name
-        process = Process(config, {**self._variables, **(variables or {})}, self._workers)
+        process = Process(config, place.with_model(self._model), self._workers)
         self._cleanup.push(lambda kind, *_: process.close(patient=kind is not KeyboardInterrupt))
         suite = Suite(config, process, process.open(self._inbox))
         suite.lanes = {replace(c, prompt=c.prompt + mark): lane for c, lane in suite.lanes.items()}

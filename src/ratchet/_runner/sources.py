@@ -43,7 +43,7 @@ def snapshot(
         for name, value in {**os.environ, **variables}.items()
         if _SETTING.match(name)
     }
-    for name in (*_files(folder), ".env"):
+    for name in (*_files(folder), os.path.relpath(".env", folder)):
         path = folder / name
         if (
             may_be_read(name)
@@ -61,7 +61,7 @@ def snapshot(
 
 def first_change(before: Mapping[str, str], now: Mapping[str, str]) -> str | None:
     """A new file counts only if it is code. Others are mostly what the runs themselves wrote."""
-    added = (name for name in now if name.startswith("$") or is_code(name) or name == ".env")
+    added = (name for name in now if name[0] == "$" or is_code(name) or name.endswith(".env"))
     return next((name for name in (*before, *added) if before.get(name) != now.get(name)), None)
 
 

@@ -24,7 +24,7 @@ def check(
     from ratchet._check.checkup import check_config
     from ratchet._check.text import render
 
-    load_dotenv(config.parent)
+    load_dotenv()
     named = (model or os.environ.get("RATCHET_MODEL", "")).strip()
     checkup = check_config(config, named or None, results or ())
     emit(checkup, render, as_json)

@@ -45,7 +45,7 @@ def improve(
 
     if max_cost is not None and not 0 < max_cost < float("inf"):
         raise InputError(f"--max-cost is {max_cost}. Use a number of dollars above 0.")
-    load_dotenv(config.parent)
+    load_dotenv()
     budget = Budget(max_runs or (None if max_cost else DEFAULT_RUNS), max_cost)
     options = command.Options(start, revising.named(reviser), out, evidence_tokens, max_growth)
     name = f"improve {start or ''}"
