@@ -118,3 +118,18 @@ def test_no_run_is_paid_for_before_a_reviser_is_named(own):
     done = own.ratchet("improve")
     assert (done.returncode, calls(own)) == (2, 0)
     assert "--reviser" in done.stderr
+
+
+def test_from_above_the_config_both_commands_keep_one_history(own, server):
+    config = json.loads((own.path / "promptfooconfig.yaml").read_text())
+    above = {"prompts": ["file://../desk.txt"], "providers": ["file://../agent.cjs"]}
+    own.write("evals/config.yaml", config | above)
+    own.evaluate("-c", "evals/config.yaml")
+    server.script(Say(append("Care.")), Say(append("Care.")), Say(propose(status="unchanged")))
+    own.report("revise", "out.json", *IMPROVE[-2:])
+    report = own.report("improve", "-c", "evals/config.yaml", *IMPROVE[-2:], "--html", "page.html")
+    assert (report["parent"], report["version"]) == ("desk.txt", "desk.r1.txt")
+    assert (own.path / report["results"]).is_file()
+    assert [entry["version"] for entry in given(server.requests[1])["evidence"]["earlier"]] == [
+        "desk.r1"
+    ]

@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from os.path import relpath
 from pathlib import Path
 
 from ratchet._compare.totals import add_up
@@ -45,7 +46,7 @@ def improve(runner: Runner, options: Options) -> Improvement:
     if unchecked := [case.name for case in runner.cases(column) if not case.assertions]:
         lab.say(f"Left out, as they have no checks: {listing(unchecked)}")
     cases = split([case for case in runner.cases(column) if case.assertions])
-    lab.say(f"Improving {parent.relative(parent.path)} on {column.provider}.")
+    lab.say(f"Improving {relpath(parent.path)} on {column.provider}.")
     guards = Guards(parent.path.suffix, len(parent.text) + options.max_growth)
     ending = loop.improve(lab, Reviser(lab, guards, options.evidence_tokens), parent.text, cases)
     if ending.confirmed:
@@ -80,16 +81,16 @@ def _conclude(
     confirmation, text = ending.confirmation, ending.finalist.text
     path = ""
     if confirmation:
-        path = parent.relative(_write(lab, parent, ending, revising, out))
+        path = relpath(_write(lab, parent, ending, revising, out))
     held_out = HeldOut.of(confirmation) if confirmation else None
     return Improvement(
         outcome="confirmed" if ending.confirmed else "unconfirmed" if path else "unchanged",
         reason=confirmation.finding.reason if confirmation else "No revision did better.",
         stopped=ending.stopped,
-        parent=parent.relative(parent.path),
+        parent=relpath(parent.path),
         version=path if ending.confirmed else None,
         finalist=path if path and not ending.confirmed else None,
-        diff=diff(parent.text, text, parent.relative(parent.path), path),
+        diff=diff(parent.text, text, relpath(parent.path), path),
         train_cases=len(cases.train),
         holdout_cases=len(cases.holdout),
         holdout_marked=cases.marked,
@@ -103,7 +104,7 @@ def _conclude(
         reviser=lab.name,
         revising=revising,
         payback_tasks=payback(held_out, (runs, revising)) if ending.confirmed else None,
-        results=None if ending.cut_short else parent.relative(runner.finish()),
+        results=None if ending.cut_short else relpath(runner.finish()),
         finished=not (confirmation and confirmation.invalid),
         standin=totals.standin or lab.name == STANDIN,
     )

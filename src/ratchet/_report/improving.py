@@ -32,6 +32,6 @@ def _panel(report: Improvement, results: Results, project: Path) -> Panel:
     sides = [(name, [r for r in found if r.case.id in held_out]) for name, found in runs.items()]
     changes = []
     if written := report.version or report.finalist:
-        before, after = (read_text(project / name) for name in (report.parent, written))
+        before, after = (read_text(Path(name)) for name in (report.parent, written))
         changes.append(change((report.parent, written), before, after, project))
     return Panel(standings(sides), grid(runs, base=next(iter(runs))), changes)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, count
+from os.path import relpath
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +65,9 @@ def read_origin(config: Row) -> Origin:
     entries = [prompts] if isinstance(prompts, str) else prompts
     names = (e if isinstance(e, str) else e.get("raw") or e.get("id") or "" for e in entries)
     paths = (name.removeprefix("file://") for name in names if "\n" not in name)
-    return Origin(folder, tuple(p.removeprefix(f"{folder}/") if folder else p for p in paths))
+    return Origin(
+        folder, tuple(relpath(p, folder) if folder and p[:1] == "/" else p for p in paths)
+    )
 
 
 def _merge(saved: Row, merged: dict[Column, dict[str, Run]]) -> None:

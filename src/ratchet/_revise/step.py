@@ -99,8 +99,9 @@ class Step:
 
 
 def _locate(column: Column) -> Parent:
-    """Here, or else where the eval ran."""
-    return locate(column, [Path.cwd(), Path(column.origin.folder)])
+    """In the config's folder if that is below this one. Otherwise this may be a copy of it."""
+    here, there = Path.cwd(), Path(column.origin.folder)
+    return locate(column, [there, here] if there.is_relative_to(here) else [here, there])
 
 
 def _name(column: Column) -> str:
