@@ -11,6 +11,7 @@ from ratchet._compare.comparison import compare
 from ratchet._errors import InputError
 from ratchet._models.interface import Usage
 from ratchet._results.read import read_results
+from ratchet._results.rows import read_case
 from support.coin import alike, saved
 
 OLDER = sorted(Path(__file__).with_name("results").glob("promptfoo-*.json"))
@@ -120,3 +121,8 @@ def test_cases_keep_their_ids_from_one_promptfoo_to_the_next():
     assert len(OLDER) > 1
     ids = [{r.case.id for runs in read_results([p]).runs.values() for r in runs} for p in OLDER]
     assert all(found == ids[0] for found in ids)
+
+
+def test_cases_that_share_a_metadata_input_are_told_apart_by_their_vars():
+    one, other = (read_case({"vars": {"q": q}, "metadata": {"input": "voice"}}, "") for q in "ab")
+    assert one.id != other.id

@@ -74,7 +74,9 @@ def read_case(test: Row, folder: str) -> Case:
     metadata = test.get("metadata") or {}
     given = metadata.get("input", test.get("vars") or {})
     if (identity := metadata.get("id")) is None:
-        content = json.dumps([given, test.get("assert") or []], sort_keys=True)
+        content = json.dumps(
+            [given, test.get("vars") or {}, test.get("assert") or []], sort_keys=True
+        )
         portable = content.replace(f"file://{json.dumps(folder)[1:-1]}/", "file://")
         identity = hashlib.sha256(portable.encode()).hexdigest()[:12]
     return Case(
