@@ -109,7 +109,7 @@ def test_gate(project, tmp_path):
     (project.path / "verdict.md").unlink()
 
     job = Job(project, command, lambda: len(calls(log)), CALLS=str(log), PAUSE="30")
-    job.kill_often(6, 11, ["before .json", "before verdict.md"])
+    job.kill_often(14, 5, ["before .json", "before verdict.md"])
     code, verdict = job.resume()
 
     assert (code, verdict["cases"][0]["id"]) == (1, "c7")
@@ -133,7 +133,7 @@ def test_improve(project, server, tmp_path):
     server.script(reviser)
     command = ["improve", "--reviser", "openai:gpt-6.1-sol", "-j", str(WORKERS)]
     job = Job(project, command, lambda: len(calls(log)), CALLS=str(log), PAUSE="30")
-    job.kill_often(4, 4, ["after .json", "after r1.md", "after .json"])
+    job.kill_often(13, 3, ["after .json", "after r1.md", "after .json"])
     code, report = job.resume()
 
     assert (code, report["outcome"], report["version"]) == (0, "confirmed", "prompts/r1.md")
@@ -155,7 +155,7 @@ def test_learn(tmp_path, server):
     server.script(slowly)
     command = ["learn", "refund", "--memory", "lessons", "--model", "ollama:m", "--out", "new.md"]
     job = Job(project, command, lambda: len(server.requests))
-    job.kill_often(5, 2, ["before new.md", "after new.md", "after .json", "after .json"])
+    job.kill_often(8, 1, ["before new.md", "after new.md", "after .json", "after .json"])
     code, report = job.resume()
 
     assert (code, [each["result"] for each in report["episodes"]]) == (0, ["fail", "pass"])
