@@ -9,14 +9,12 @@ from ratchet._gate.saved import gate_saved
 from ratchet._gate.verdict import Policy
 from support.coin import alike, case, saved
 
-COMMAND = ["ratchet", "gate"]
-
 
 @pytest.fixture
 def gate(tmp_path):
     def judge(old, new, policy=None, partial=False, **options):
         file = saved(tmp_path / "r.json", old=old, new=new, **options)
-        return gate_saved([file], ("old", "new"), policy or Policy(), COMMAND, COMMAND, partial)
+        return gate_saved([file], ("old", "new"), policy or Policy(), [], [], partial)
 
     return judge
 
@@ -30,11 +28,12 @@ def test_a_pass_says_what_it_could_have_missed(gate):
 
 def test_a_case_that_looks_broken_needs_enough_runs(gate):
     thin = gate(alike("P"), alike("P", c3="F"))
-    assert (thin.verdict, thin.settle, thin.cases[0].id) == ("inconclusive", "ratchet gate", "c3")
+    assert (thin.verdict, thin.cases[0].id) == ("inconclusive", "c3")
+    assert thin.settle == "ratchet gate -c promptfooconfig.yaml"
     enough = gate(alike("PPPPP", c0="FFFFF"), alike("PPPPP", c3="FFFFF"))
     assert (enough.verdict, enough.cases[0].finding) == ("blocked", "broken")
     assert enough.cases[0].checks[0].name == "answer"
-    assert enough.cases[0].reproduce == "ratchet gate --case c3"
+    assert enough.cases[0].reproduce == f"{thin.settle} --case c3"
 
 
 def test_errors_are_listed_and_never_pass(gate):
@@ -69,7 +68,7 @@ def test_an_eval_cut_short_or_a_lost_shard_does_not_pass(gate, tmp_path):
     assert gate(alike("P", 6), alike("P", 6), planned=planned, partial=True).verdict == "pass"
     rest = dict.fromkeys(planned[6:], "P")
     shards = [tmp_path / "r.json", saved(tmp_path / "2.json", planned, old=rest, new=rest)]
-    assert gate_saved(shards, ("old", "new"), Policy(), COMMAND, COMMAND).verdict == "pass"
+    assert gate_saved(shards, ("old", "new"), Policy(), [], []).verdict == "pass"
 
 
 def test_what_must_pass_blocks_on_one_failure(gate):
@@ -122,6 +121,17 @@ def test_the_command_on_what_promptfoo_saves(project):
     assert "Expected output to contain" in (project.path / "v.md").read_text()
 
 
+def test_the_command_that_it_prints_settles_the_matter(project):
+    project.write("evals/old.txt", "right")
+    project.write("evals/new.txt", "wrong")
+    config = {"prompts": ["file://old.txt", "file://new.txt"], "providers": ["echo"]}
+    project.write("evals/promptfooconfig.yml", config | {"tests": [case("c0")]})
+    project.evaluate("-c", "evals/promptfooconfig.yml")
+    versions = ("--base", "evals/old.txt", "--candidate", "evals/new.txt", "--json")
+    thin = json.loads(project.ratchet("gate", "out.json", *versions).stdout)
+    assert project.ratchet(*thin["settle"].split()[1:]).returncode == 1
+
+
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -129,6 +139,7 @@ def test_the_command_on_what_promptfoo_saves(project):
         "r.json --base old --candidate old",
         "r.json --base old --candidate other",
         "r.json --base old --candidate new --max-runs 3",
+        "r.json --base old --candidate new --markdown r.json",
         "-c absent.yaml --base old --candidate new",
     ],
 )

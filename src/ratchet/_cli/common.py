@@ -25,9 +25,9 @@ ResultFiles = Annotated[
     list[Path], typer.Argument(metavar="RESULTS.json...", help="Saved by promptfoo eval -o.")
 ]
 Config = Annotated[
-    Path, typer.Option("--config", "-c", metavar="CONFIG", help="The promptfoo config.")
+    Path | None,
+    typer.Option("--config", "-c", metavar="CONFIG", help="Default: promptfoo's, in this folder."),
 ]
-DEFAULT_CONFIG = Path("promptfooconfig.yaml")
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 

@@ -1,5 +1,6 @@
 """The gate on saved results."""
 
+import os
 import shlex
 from collections import Counter
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from ratchet._gate.verdict import (
     unseen_checks,
     without_checks,
 )
+from ratchet._promptfoo.config import default_config
 from ratchet._results.read import NoRunsError, read_results
 from ratchet._results.records import Column, Results, samples_by_case
 from ratchet._results.rows import NO_CHECKS
@@ -28,25 +30,29 @@ def gate_saved(
     files: Sequence[Path],
     names: tuple[str, str],
     policy: Policy,
-    command: Sequence[str],
+    options: Sequence[str],
     settle: Sequence[str],
     partial: bool = False,
 ) -> Verdict:
-    """`names` are the base and the candidate. `partial` accepts that some cases were left out."""
+    """`names` are the base and the candidate. `partial` accepts that some cases were left out.
+
+    `options` are those of a live gate that reproduces a case, and `settle` of one that decides.
+    """
     try:
         results = read_results(files)
     except NoRunsError as error:
-        return Verdict("inconclusive", str(error), settle=shlex.join(settle))
+        return Verdict("inconclusive", str(error), settle=shlex.join([*_live_gate(), *settle]))
     before, after = pick(results, *names)
     labels = results.label(before), results.label(after)
-    match = Match(*labels, results.runs[before], results.runs[after], command)
+    gate = _live_gate(Path(after.origin.folder))
+    match = Match(*labels, results.runs[before], results.runs[after], [*gate, *options])
     evidence = Evidence.of(samples_by_case(match.base), samples_by_case(match.candidate))
     decision = judge(evidence, policy.rule)
     finding = Finding(decision.outcome, decision.reason, decision.gain)
     if not decision.harmed:
         unrun = 0 if partial else results.unrun
         finding = _gaps(match, unrun) or unseen_checks(match, policy) or finding
-    return report(overruled(match, policy) or finding, match, policy, decision, settle)
+    return report(overruled(match, policy) or finding, match, policy, decision, [*gate, *settle])
 
 
 def pick(results: Results, base: str, candidate: str) -> tuple[Column, Column]:
@@ -54,6 +60,12 @@ def pick(results: Results, base: str, candidate: str) -> tuple[Column, Column]:
     if before == after:
         raise InputError(f"--base and --candidate both name {results.label(before)}.")
     return before, after
+
+
+def _live_gate(*folders: Path) -> list[str]:
+    """A folder that is not below this one is another copy of the project."""
+    below = (folder for folder in folders if folder.is_relative_to(Path.cwd()))
+    return ["ratchet", "gate", "-c", os.path.relpath(default_config(*below))]
 
 
 def _gaps(match: Match, unrun: int) -> Finding | None:

@@ -17,6 +17,7 @@ from ratchet._results.rows import Row, read_case, read_run
 
 LARGEST_FILE = 2_000 * MEGABYTE
 
+_FIX = "Save results with: promptfoo eval -o results.json"
 _LABEL_WITH_TEXT = re.compile(r"(.+?\.(?:md|txt|j2|json|ya?ml)): .*", re.DOTALL)
 
 
@@ -33,14 +34,13 @@ def read_results(paths: Sequence[Path]) -> Results:
             try:
                 saved = json.loads(read_text(path, LARGEST_FILE))
             except (ValueError, RecursionError) as error:
-                raise InputError(f"{path} is not JSON, or is cut short: {error}.") from None
+                raise InputError(f"{path} is not JSON, or is cut short: {error}. {_FIX}") from None
             try:
                 _merge(saved, merged)
                 planned |= {case.id: case for case in _planned(saved)}
             except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
                 raise InputError(
-                    f"{path} does not hold promptfoo results ({error!r:.200}). "
-                    "Save them with: promptfoo eval -o results.json"
+                    f"{path} does not hold promptfoo results ({error!r:.200}). {_FIX}"
                 ) from None
         runs = {column: _without_replays(found) for column, found in merged.items() if found}
         if not runs:

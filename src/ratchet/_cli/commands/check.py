@@ -4,12 +4,13 @@ from typing import Annotated
 
 import typer
 
-from ratchet._cli.common import DEFAULT_CONFIG, AsJson, Config, emit, load_dotenv
+from ratchet._cli.common import AsJson, Config, emit, load_dotenv
 from ratchet._errors import InputError
+from ratchet._promptfoo.config import default_config
 
 
 def check(
-    config: Config = DEFAULT_CONFIG,
+    config: Config = None,
     model: Annotated[
         str | None,
         typer.Option("--model", metavar="MODEL", help="The agent's. Default: RATCHET_MODEL."),
@@ -26,7 +27,7 @@ def check(
 
     load_dotenv()
     named = (model or os.environ.get("RATCHET_MODEL", "")).strip()
-    checkup = check_config(config, named or None, results or ())
+    checkup = check_config(config or default_config(), named or None, results or ())
     emit(checkup, render, as_json)
     if checkup.problems:
         raise typer.Exit(InputError.exit_code)

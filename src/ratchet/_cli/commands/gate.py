@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from ratchet._cli.common import DEFAULT_CONFIG, AsJson, HtmlFile, emit, load_dotenv
+from ratchet._cli.common import AsJson, HtmlFile, emit, load_dotenv
 from ratchet._errors import InputError
 from ratchet._files import overwrite
+from ratchet._promptfoo.config import default_config
 
 
 def _option(metavar: str, text: str, *names: str, **settings: Any) -> Any:
@@ -67,6 +68,8 @@ def gate(
             "Saved results are judged as they are. Leave out either them, or -c, --base-ref, "
             "--case and the budgets."
         )
+    if markdown and markdown.suffix.lower() == ".json":  # As in `--markdown a.json b.json`.
+        raise InputError(f"--markdown names the file to write, not {markdown}. Try verdict.md")
     if base_ref and base:
         raise InputError("--base and --base-ref both name the base. Give one.")
     if not base_ref and not (base and candidate):
@@ -74,10 +77,9 @@ def gate(
     cost, time = (None if rise is None else rise / 100 for rise in (max_cost_rise, max_time_rise))
     model = (model or "").strip() or None
     policy = Policy(Rule(rule == "adopt", cost, time), all_pass, critical or (), model)
-    config = config or DEFAULT_CONFIG
     named = {"--base-ref": base_ref, "--base": base, "--candidate": candidate, "--model": model}
-    command = ["ratchet", "gate", "-c", str(config), *_words(named), *["--all-pass"] * all_pass]
-    command += [word for check in critical or () for word in ("--critical", check)]
+    options = [*_words(named), *["--all-pass"] * all_pass]
+    options += [word for check in critical or () for word in ("--critical", check)]
 
     with ExitStack() as until_reported:
         if files and base and candidate:
@@ -85,12 +87,14 @@ def gate(
 
             load_dotenv()  # With -c, each side reads its own, in promptfoo.
             rises = {"--max-cost-rise": max_cost_rise, "--max-time-rise": max_time_rise}
-            settle = [*command, *_words({"--rule": rule, **rises})]
-            verdict = gate_saved(files, (base, candidate), policy, command, settle, partial)
+            settle = [*options, *_words({"--rule": rule, **rises})]
+            verdict = gate_saved(files, (base, candidate), policy, options, settle, partial)
         else:
             from ratchet._gate.session import Order, gate_columns, gate_ref
             from ratchet._runner.budget import Budget
 
+            config = config or default_config()
+            command = ["ratchet", "gate", "-c", str(config), *options]
             again = ["ratchet", *(word for word in sys.argv[1:] if word != "--fresh")]
             budget = Budget(max_runs, max_cost)
             outputs = [path for path in (markdown, html) if path]

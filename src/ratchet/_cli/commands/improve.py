@@ -3,15 +3,16 @@ from typing import Annotated
 import typer
 
 from ratchet._cli import revising
-from ratchet._cli.common import DEFAULT_CONFIG, AsJson, Config, HtmlFile, emit, load_dotenv
+from ratchet._cli.common import AsJson, Config, HtmlFile, emit, load_dotenv
 from ratchet._errors import InputError, RatchetError
 from ratchet._files import overwrite
+from ratchet._promptfoo.config import default_config
 
 DEFAULT_RUNS = 600
 
 
 def improve(
-    config: Config = DEFAULT_CONFIG,
+    config: Config = None,
     start: revising.Start = None,
     reviser: revising.Reviser = None,
     model: Annotated[
@@ -50,7 +51,7 @@ def improve(
     options = command.Options(start, revising.named(reviser), out, evidence_tokens, max_growth)
     name = f"improve {start or ''}"
     with open_runner(
-        config,
+        config or default_config(),
         name,
         budget,
         model=model,

@@ -3,14 +3,15 @@ from typing import Annotated
 
 import typer
 
-from ratchet._cli.common import DEFAULT_CONFIG, AsJson, Config, emit
+from ratchet._cli.common import AsJson, Config, emit
+from ratchet._promptfoo.config import default_config
 
 
 def regrade(
     file: Annotated[
         Path, typer.Argument(metavar="RESULTS.json", help="Saved by promptfoo eval -o.")
     ],
-    config: Config = DEFAULT_CONFIG,
+    config: Config = None,
     out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Default: beside the results file.")
     ] = None,
@@ -19,7 +20,7 @@ def regrade(
     """Grade saved runs again with the checks as they are now. The agent is not run."""
     from ratchet._regrade import command, text
 
-    report = command.regrade(file, config, out)
+    report = command.regrade(file, config or default_config(), out)
     emit(report, text.render, as_json)
     if report.unmatched:
         raise typer.Exit(3)
