@@ -11,6 +11,7 @@ import pytest
 
 from ratchet._gate.checkout import Repository
 from support.coin import PROVIDER, calls, case, lay_out
+from support.model_server import Say
 from support.project import BIN, Project
 
 VERSIONS = ("--base", "old", "--candidate", "new")
@@ -253,6 +254,29 @@ def test_a_ref_is_gated_from_outside_its_repository(project, tmp_path):
     lay_out(project, 3, one="breaks:c1")
     verdict = gate(Project(tmp_path / "elsewhere"), "-c", config, "--base-ref", "HEAD")
     assert (verdict["verdict"], verdict["base"]["label"]) == ("blocked", "prompts/one.md@HEAD")
+
+
+def test_cases_that_differ_only_in_what_promptfoo_hides_stay_apart(project):
+    pictures = [letter * 80 for letter in "abcdefgh"]  # Any base64 is taken for a secret.
+    tests = [{"vars": {"q": picture}, "assert": case("")["assert"]} for picture in pictures]
+    lay_out(project, tests, old="", new=f"breaks:{pictures[5]}")
+    live = gate(project, *VERSIONS)
+    assert (live["verdict"], len(live["cases"])) == ("blocked", 1)
+    assert gate(project, live["saved"], *VERSIONS)["cases"][0]["id"] == live["cases"][0]["id"]
+    for repeats, verdict in (("1", "inconclusive"), ("6", "blocked")):
+        project.evaluate("--no-cache", "--repeat", repeats)
+        assert gate(project, "out.json", *VERSIONS)["verdict"] == verdict
+    assert project.report("check")["cases"] == len(pictures)
+
+
+def test_a_graders_key_in_the_config_is_not_saved(project, server):
+    server.script(Say('{"pass": true}'))
+    grader = {"id": "openai:chat:m", "config": {"apiKey": "written-in-the-config"}}
+    check = {"type": "llm-rubric", "value": "kind", "provider": grader}
+    lay_out(project, [case("c0") | {"assert": [check]}], old="", new="")
+    verdict = gate(project, *VERSIONS)
+    assert verdict["verdict"] == "pass"
+    assert "written-in" not in (project.path / verdict["saved"]).read_text()
 
 
 def test_prose_matters_only_where_the_code_names_it(project):

@@ -10,6 +10,7 @@ from ratchet._check.report import Finding
 from ratchet._errors import InputError
 from ratchet._improve.split import split
 from ratchet._results.records import Case
+from ratchet._results.rows import HIDDEN
 
 _SERVICES = re.compile(
     r".*rubric|.*relevance|context-.*|model-graded-.*|similar.*|trajectory:goal-success"
@@ -80,7 +81,8 @@ def _grouped(cases: Iterable[Case], key: Callable[[Case], Hashable]) -> list[lis
 
 
 def _wording(case: Case) -> str:
-    return json.dumps(_folded(case.input), sort_keys=True)
+    """An input that promptfoo hides is like no other case's."""
+    return case.id if HIDDEN in str(case.input) else json.dumps(_folded(case.input), sort_keys=True)
 
 
 def _folded(value: Any) -> Any:

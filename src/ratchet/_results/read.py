@@ -13,7 +13,7 @@ from typing import Any
 from ratchet._errors import InputError
 from ratchet._files import MEGABYTE, read_text
 from ratchet._results.records import Case, Column, Origin, Results, Run
-from ratchet._results.rows import Row, read_case, read_run
+from ratchet._results.rows import Row, read_case, read_run, tell_apart
 
 LARGEST_FILE = 2_000 * MEGABYTE
 
@@ -78,6 +78,8 @@ def _merge(saved: Row, merged: dict[Column, dict[str, Run]]) -> None:
     found = [merged.setdefault(column, {}) for column in columns]
     tests: dict[int | None, tuple[Row, Case]] = {}
     rows = saved["results"]["results"]
+    places = ((row["testCase"], row.get("repeatGroupId", row.get("testIdx"))) for row in rows)
+    tell_apart(places, origin.folder)
     rows.reverse()
     while rows:  # Each row is freed as it is read.
         row = rows.pop()

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 from ratchet._agent.steps import Transcript, is_amount
@@ -15,6 +15,8 @@ from ratchet._secrets import redact
 Row: TypeAlias = Mapping[str, Any]
 
 NO_CHECKS = "The case has no checks."
+HIDDEN = "[REDACTED]"
+"""What promptfoo saves in place of a value that may be a secret: a password, or any base64."""
 
 _ERROR = 2  # promptfoo's `failureReason` for a provider that failed.
 _COUNTS = ("total", "prompt", "completion", "cached")
@@ -73,7 +75,7 @@ def read_run(row: Row, column: Column, case: Case | None = None) -> Run:
 def read_case(test: Row, folder: str) -> Case:
     metadata = test.get("metadata") or {}
     given = metadata.get("input", test.get("vars") or {})
-    if (identity := metadata.get("id")) is None:
+    if (identity := metadata.get("id")) in (None, HIDDEN):
         content = json.dumps(
             [given, test.get("vars") or {}, test.get("assert") or []], sort_keys=True
         )
@@ -89,6 +91,19 @@ def read_case(test: Row, folder: str) -> Case:
         metadata=metadata,
         assertions=[*map(dict, test.get("assert") or ())],
     )
+
+
+def tell_apart(tests: Iterable[tuple[dict[str, Any], object]], folder: str) -> None:
+    """Give an id to tests that differ only in hidden vars. Each comes with a mark of its own."""
+    alike: dict[str, list[tuple[dict[str, Any], object]]] = {}
+    for test, mark in tests:
+        named = (test.get("metadata") or {}).get("id") not in (None, HIDDEN)
+        if not named and HIDDEN in str(test.get("vars")):
+            alike.setdefault(read_case(test, folder).id, []).append((test, mark))
+    for shared, twins in alike.items():
+        if len({mark for _, mark in twins}) > 1:
+            for test, mark in twins:
+                test["metadata"] = {**(test.get("metadata") or {}), "id": f"{shared}-{mark}"}
 
 
 def _is_critical(part: Row) -> bool:

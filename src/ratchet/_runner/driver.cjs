@@ -1,6 +1,7 @@
 // Turns `promptfoo eval` into a server. promptfoo loads the config, calls the hooks and plans its
 // steps as usual. Then, instead of running each step once, it runs the ones that it is asked for.
 // This reaches into the evaluator of the pinned promptfoo: check it when the pin moves.
+const { hash } = require("node:crypto");
 const { registerHooks } = require("node:module");
 const { Socket } = require("node:net");
 const { createInterface } = require("node:readline");
@@ -24,11 +25,17 @@ function attach(socket) {
       const loaded = next(url, context);
       if (!/\/evaluator-[\w-]+\.js$/.test(url)) return loaded;
       if (!String(loaded.source).includes("var Evaluator = class")) return loaded;
-      return { ...loaded, source: `${loaded.source}\nglobalThis.ratchetDrive(Evaluator);` };
+      const call = "globalThis.ratchetDrive(Evaluator, sanitizeResultForJsonlArtifact);";
+      return { ...loaded, source: `${loaded.source}\n${call}` };
     },
   });
-  globalThis.ratchetDrive = ({ prototype }) => {
+  globalThis.ratchetDrive = ({ prototype }, sanitize) => {
     hooks.deregister();
+    // promptfoo takes a grader's key out of the grades only as it writes them to its database.
+    const reply = ({ row, ...message }) => {
+      const { gradingResult } = sanitize({ gradingResult: row?.gradingResult }, {});
+      send({ ...message, row: row && { ...row, gradingResult } });
+    };
     const { evaluate } = prototype;
     prototype.evaluate = async function () {
       this.options.maxEvalTimeMs = 0; // It is meant for one round, and this process serves many.
@@ -41,7 +48,7 @@ function attach(socket) {
     };
     prototype.processComparisonAssertions = async () => true;
     prototype.executeEvalSteps = async function ({ groupedRunEvalOptions, processingContext }) {
-      await serve(this, groupedRunEvalOptions, processingContext, requests, send);
+      await serve(this, groupedRunEvalOptions, processingContext, requests, reply);
     };
   };
 }
@@ -121,6 +128,7 @@ function answered(step, { response, saved }) {
 
 async function describe(store, steps, { prompts, concurrency, testSuite }) {
   const tests = {};
+  const marks = {};
   const providers = {};
   for (const { testIdx, promptIdx, test, prompt, provider } of steps) {
     if (tests[testIdx] && providers[promptIdx]) continue;
@@ -129,6 +137,7 @@ async function describe(store, steps, { prompts, concurrency, testSuite }) {
     await store.appendResult({ testIdx, promptIdx, prompt, provider: named, testCase: test });
     const saved = store.results.pop();
     tests[testIdx] = saved.toEvaluateResult().testCase;
+    marks[testIdx] = hash("sha256", JSON.stringify(test.vars ?? {})).slice(0, 8);
     providers[promptIdx] = [saved.provider, String(provider.transform), prompt.config];
   }
   const chained = steps.some(
@@ -147,6 +156,7 @@ async function describe(store, steps, { prompts, concurrency, testSuite }) {
       settings: providers[index],
     })),
     tests,
+    marks,
     steps: steps.map(({ promptIdx, testIdx }) => [promptIdx, testIdx]),
     concurrency: steps.some(({ test }) => test.options?.runSerially) ? 1 : concurrency,
     chained,

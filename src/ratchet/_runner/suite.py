@@ -10,7 +10,7 @@ from typing import Any
 from ratchet._errors import InputError
 from ratchet._results.read import read_column, read_origin
 from ratchet._results.records import Case, Column, Results
-from ratchet._results.rows import Row, read_case
+from ratchet._results.rows import Row, read_case, tell_apart
 from ratchet._runner.process import Process
 
 _DECISIVE = ("vars", "assert", "options", "provider", "threshold")
@@ -50,6 +50,8 @@ class Suite:
         self.lanes: dict[Column, Lane] = {}
         self._by_id: dict[str, Row] = {}
 
+        marked = ((test, described["marks"][index]) for index, test in described["tests"].items())
+        tell_apart(marked, self.origin.folder)
         cases = {int(index): self._add(test) for index, test in described["tests"].items()}
         steps: dict[int, dict[Case, int]] = {}
         for step, (prompt, test) in enumerate(described["steps"]):
