@@ -256,17 +256,21 @@ def test_a_ref_is_gated_from_outside_its_repository(project, tmp_path):
     assert (verdict["verdict"], verdict["base"]["label"]) == ("blocked", "prompts/one.md@HEAD")
 
 
-def test_cases_that_differ_only_in_what_promptfoo_hides_stay_apart(project):
-    pictures = [letter * 80 for letter in "abcdefgh"]  # Any base64 is taken for a secret.
-    tests = [{"vars": {"q": picture}, "assert": case("")["assert"]} for picture in pictures]
+@pytest.mark.parametrize("place", ["vars", "metadata"])
+def test_cases_stay_apart_that_differ_only_in_metadata_or_in_what_promptfoo_hides(project, place):
+    pictures = [letter * (80 if place == "vars" else 8) for letter in "abcdefgh"]  # As base64 is.
+    tests = [{place: {"q": picture}, "assert": case("")["assert"]} for picture in pictures]
     lay_out(project, tests, old="", new=f"breaks:{pictures[5]}")
+    project.write("agent.js", PROVIDER.replace("vars.q", f"test.{place}.q"))
     live = gate(project, *VERSIONS)
     assert (live["verdict"], len(live["cases"])) == ("blocked", 1)
     assert gate(project, live["saved"], *VERSIONS)["cases"][0]["id"] == live["cases"][0]["id"]
     for repeats, verdict in (("1", "inconclusive"), ("6", "blocked")):
         project.evaluate("--no-cache", "--repeat", repeats)
         assert gate(project, "out.json", *VERSIONS)["verdict"] == verdict
-    assert project.report("check")["cases"] == len(pictures)
+    checkup = json.loads(project.ratchet("check", "--json").stdout)
+    assert checkup["cases"] == len(pictures)
+    assert "duplicates" not in [finding["kind"] for finding in checkup["findings"]]
 
 
 def test_a_graders_key_in_the_config_is_not_saved(project, server):

@@ -81,8 +81,9 @@ def _grouped(cases: Iterable[Case], key: Callable[[Case], Hashable]) -> list[lis
 
 
 def _wording(case: Case) -> str:
-    """An input that promptfoo hides is like no other case's."""
-    return case.id if HIDDEN in str(case.input) else json.dumps(_folded(case.input), sort_keys=True)
+    """An input that is hidden, or is not in the vars, is like no other case's."""
+    unseen = not case.input or HIDDEN in str(case.input)
+    return case.id if unseen else json.dumps(_folded(case.input), sort_keys=True)
 
 
 def _folded(value: Any) -> Any:

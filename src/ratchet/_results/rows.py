@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
@@ -94,16 +95,21 @@ def read_case(test: Row, folder: str) -> Case:
 
 
 def tell_apart(tests: Iterable[tuple[dict[str, Any], object]], folder: str) -> None:
-    """Give an id to tests that differ only in hidden vars. Each comes with a mark of its own."""
-    alike: dict[str, list[tuple[dict[str, Any], object]]] = {}
+    """Give an id to tests that would share one, yet differ in their metadata or in hidden vars.
+
+    Each comes with a mark, which only its repeats share.
+    """
+    by_vars: dict[str, list[tuple[dict[str, Any], object]]] = {}
     for test, mark in tests:
-        named = (test.get("metadata") or {}).get("id") not in (None, HIDDEN)
-        if not named and HIDDEN in str(test.get("vars")):
-            alike.setdefault(read_case(test, folder).id, []).append((test, mark))
-    for shared, twins in alike.items():
-        if len({mark for _, mark in twins}) > 1:
-            for test, mark in twins:
-                test["metadata"] = {**(test.get("metadata") or {}), "id": f"{shared}-{mark}"}
+        if (test.get("metadata") or {}).get("id") in (None, HIDDEN):
+            by_vars.setdefault(str(test.get("vars")), []).append((test, mark))
+    for given, twins in by_vars.items():
+        if HIDDEN in given or any(test != twins[0][0] for test, _ in twins):
+            ids = [(read_case(test, folder).id, mark) for test, mark in twins]
+            marks = Counter(shared for shared, _ in set(ids))
+            for (test, _), (shared, mark) in zip(twins, ids, strict=True):
+                if marks[shared] > 1:
+                    test["metadata"] = {**(test.get("metadata") or {}), "id": f"{shared}-{mark}"}
 
 
 def _is_critical(part: Row) -> bool:

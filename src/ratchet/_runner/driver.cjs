@@ -137,7 +137,8 @@ async function describe(store, steps, { prompts, concurrency, testSuite }) {
     await store.appendResult({ testIdx, promptIdx, prompt, provider: named, testCase: test });
     const saved = store.results.pop();
     tests[testIdx] = saved.toEvaluateResult().testCase;
-    marks[testIdx] = hash("sha256", JSON.stringify(test.vars ?? {})).slice(0, 8);
+    const whole = JSON.stringify([test.vars, tests[testIdx]]); // The saved vars may be redacted.
+    marks[testIdx] = hash("sha256", whole.replaceAll(testSuite.basePath, "")).slice(0, 8);
     providers[promptIdx] = [saved.provider, String(provider.transform), prompt.config];
   }
   const chained = steps.some(
