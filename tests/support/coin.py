@@ -43,6 +43,14 @@ def lay_out(project, cases=10, config=None, **prompts):
     return project.write("promptfooconfig.yaml", basics | (config or {}))
 
 
+def gate(project, *arguments, **variables):
+    done = project.ratchet("gate", *arguments, "--json", **variables)
+    assert done.stdout, done.stderr
+    verdict = json.loads(done.stdout)
+    assert done.returncode == {"pass": 0, "blocked": 1, "inconclusive": 3}[verdict["verdict"]]
+    return verdict
+
+
 def calls(log):
     """The (prompt, sample, process id) of each call that the agent has had."""
     return [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
