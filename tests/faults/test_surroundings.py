@@ -13,7 +13,7 @@ from ratchet._results.read import read_results
 from support.coin import alike, calls, case, lay_out, saved
 from support.faults import assert_brief, assert_whole, drafts, processes_of, until
 from support.model_server import Raw
-from support.project import BIN, Project
+from support.project import BIN, ROOT, Project
 
 GATE = ("gate", "--base", "old", "--candidate", "new")
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
@@ -181,6 +181,10 @@ def test_commands_at_once_keep_apart_and_a_twin_pays_nothing(project, log, tmp_p
     assert sum(json.loads(verdict)["runs"] for verdict in said if verdict) == len(calls(log))
 
 
+@pytest.mark.skipif(
+    sys.version_info < (3, 13) and not str(ROOT).isascii(),
+    reason="In an ASCII locale this Python cannot start, as it cannot read the checkout's path.",
+)
 def test_accents_everywhere_in_an_ascii_locale(project):
     lay_out(project, [case("crème"), case("東京")], déjà="", été="breaks:crème")
     versions = ("--base", "déjà", "--candidate", "été")
