@@ -104,6 +104,8 @@ def test_cases_stay_apart_that_differ_only_in_metadata_or_in_what_promptfoo_hide
     for repeats, verdict in (("1", "inconclusive"), ("6", "blocked")):
         project.evaluate("--no-cache", "--repeat", repeats)
         assert gate(project, "out.json", *VERSIONS)["verdict"] == verdict
+    # Nothing in a saved run says which hidden var it had.
+    assert project.ratchet("regrade", "out.json").returncode == (2 if place == "vars" else 0)
     checkup = json.loads(project.ratchet("check", "--json").stdout)
     assert checkup["cases"] == len(pictures)
     assert "duplicates" not in [finding["kind"] for finding in checkup["findings"]]

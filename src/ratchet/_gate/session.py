@@ -80,11 +80,9 @@ def gate_ref(
         return
     # Each side runs at the same place in its own tree, so that their labels agree.
     cwd = Path.cwd() if Path.cwd().is_relative_to(repository.root) else config.parent
-    name, variables = (
-        f"{repository.commit} {candidate or ''}",
-        repository.import_path(repository.root),
-    )
-    with repository.copy() as tree, order.open(name, Place(cwd, variables)) as runner:
+    here = Place(cwd, repository.import_path(repository.root))
+    versions = f"{repository.commit} {candidate or ''}"
+    with repository.copy() as tree, order.open(versions, here) as runner:
         old_config, old_cwd = (tree / path.relative_to(repository.root) for path in (config, cwd))
         old_cwd.mkdir(parents=True, exist_ok=True)
         then = runner.add_suite(old_config, f"@{ref}", Place(old_cwd, repository.import_path(tree)))

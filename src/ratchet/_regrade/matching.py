@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 
 from ratchet._results.records import Case, Column
+from ratchet._results.rows import TWIN
 from ratchet._runner.suite import Suite
 
 
@@ -20,6 +21,7 @@ class Matcher:
         for narrowed in (
             [case for case in alike if case.id == saved.id],
             [case for case in alike if case.description == saved.description],
+            [case for case in alike if _tags(case) == _tags(saved)],
             alike,
         ):
             if len(narrowed) == 1:
@@ -33,3 +35,7 @@ class Matcher:
     def _key(case: Case, folder: str) -> str:
         text = json.dumps([case.metadata.get("id"), case.input], sort_keys=True)
         return text.replace(f"file://{json.dumps(folder)[1:-1]}/", "file://")
+
+
+def _tags(case: Case) -> dict[str, object]:
+    return {**case.metadata, TWIN: None}

@@ -18,6 +18,8 @@ Row: TypeAlias = Mapping[str, Any]
 NO_CHECKS = "The case has no checks."
 HIDDEN = "[REDACTED]"
 """What promptfoo saves in place of a value that may be a secret: a password, or any base64."""
+TWIN = "ratchet_twin"
+"""The key in a case's metadata that tells it from others with the same vars and checks."""
 
 _ERROR = 2  # promptfoo's `failureReason` for a provider that failed.
 _COUNTS = ("total", "prompt", "completion", "cached")
@@ -82,6 +84,7 @@ def read_case(test: Row, folder: str) -> Case:
         )
         portable = content.replace(f"file://{json.dumps(folder)[1:-1]}/", "file://")
         identity = hashlib.sha256(portable.encode()).hexdigest()[:12]
+        identity += f"-{metadata[TWIN]}" if TWIN in metadata else ""
     return Case(
         id=str(identity),
         description=str(test.get("description") or ""),
@@ -95,7 +98,7 @@ def read_case(test: Row, folder: str) -> Case:
 
 
 def tell_apart(tests: Iterable[tuple[dict[str, Any], object]], folder: str) -> None:
-    """Give an id to tests that would share one, yet differ in their metadata or in hidden vars.
+    """Set apart the tests that would share an id, yet differ in their metadata or in hidden vars.
 
     Each comes with a mark, which only its repeats share.
     """
@@ -109,7 +112,7 @@ def tell_apart(tests: Iterable[tuple[dict[str, Any], object]], folder: str) -> N
             marks = Counter(shared for shared, _ in set(ids))
             for (test, _), (shared, mark) in zip(twins, ids, strict=True):
                 if marks[shared] > 1:
-                    test["metadata"] = {**(test.get("metadata") or {}), "id": f"{shared}-{mark}"}
+                    test["metadata"] = {**(test.get("metadata") or {}), TWIN: mark}
 
 
 def _is_critical(part: Row) -> bool:
