@@ -127,7 +127,7 @@ def test_the_command_that_it_prints_settles_the_matter(project):
     config = {"prompts": ["file://old.txt", "file://new.txt"], "providers": ["echo"]}
     project.write("evals/promptfooconfig.yml", config | {"tests": [case("c0")]})
     project.evaluate("-c", "evals/promptfooconfig.yml")
-    versions = ("--base", "evals/old.txt", "--candidate", "evals/new.txt", "--json")
+    versions = ("--base", "evals/old", "--candidate", "evals/new.txt", "--json")
     thin = json.loads(project.ratchet("gate", "out.json", *versions).stdout)
     assert project.ratchet(*thin["settle"].split()[1:]).returncode == 1
 

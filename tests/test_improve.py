@@ -133,3 +133,12 @@ def test_from_above_the_config_both_commands_keep_one_history(own, server):
     assert [entry["version"] for entry in given(server.requests[1])["evidence"]["earlier"]] == [
         "desk.r1"
     ]
+
+
+def test_the_reviser_and_its_key_may_be_in_dotenv(own, server, monkeypatch):
+    settings = server.environment | {"RATCHET_REVISER": IMPROVE[-1]}
+    own.write(".env", "".join(f"{name}={value}\n" for name, value in settings.items()))
+    for name in server.environment:
+        monkeypatch.delenv(name)
+    server.script(Say(propose(status="unchanged")))
+    assert own.report("improve")["revising"]["calls"] == len(server.requests) > 0

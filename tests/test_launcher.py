@@ -7,12 +7,13 @@ import shutil
 import subprocess
 import sys
 import threading
+import tomllib
 
 import pytest
 
 from ratchet import RatchetError
 from ratchet._promptfoo import install
-from support.project import BIN
+from support.project import BIN, ROOT
 
 ALONE = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
 """Runs a command where there is no network but loopback."""
@@ -117,3 +118,8 @@ def test_a_failed_install_names_the_cause_and_is_not_taken_as_done(npm):
         install.entrypoint()
     (npm / "broken").unlink()
     assert (install.entrypoint().parents[3] / "last").exists()
+
+
+def test_ratchet_says_its_version(project):
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert project.ratchet("--version").stdout == f"{declared}\n"

@@ -153,3 +153,9 @@ def test_a_provider_without_rules_loads_neither_the_loop_nor_the_sandbox():
         [sys.executable, "-c", code], cwd=ROOT / "providers", text=True
     )
     assert not {"pydantic_monty", "numpy", "ratchet._learn.loop"} & set(loaded.split())
+
+
+def test_the_model_may_be_named_in_dotenv(suite):
+    suite.write(".env", "RATCHET_MODEL=openai:gpt-6.1-sol")
+    done = suite.ratchet("learn", "refund")
+    assert (done.returncode, "OPENAI_API_KEY is not set" in done.stderr) == (2, True)

@@ -2,10 +2,7 @@
 
 from random import Random
 
-from tictactoe.board import (
-    best_cells,
-    free_cells,
-)
+from tictactoe.board import best_cells, free_cells
 
 RANDOM_SHARE = 0.1
 

@@ -65,9 +65,8 @@ def read_origin(config: Row) -> Origin:
     entries = [prompts] if isinstance(prompts, str) else prompts
     names = (e if isinstance(e, str) else e.get("raw") or e.get("id") or "" for e in entries)
     paths = (name.removeprefix("file://") for name in names if "\n" not in name)
-    return Origin(
-        folder, tuple(relpath(p, folder) if folder and p[:1] == "/" else p for p in paths)
-    )
+    relative = (relpath(path, folder) if folder and path[:1] == "/" else path for path in paths)
+    return Origin(folder, tuple(relative))
 
 
 def _merge(saved: Row, merged: dict[Column, dict[str, Run]]) -> None:

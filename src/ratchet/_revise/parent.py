@@ -51,13 +51,9 @@ class Parent:
 
     def holding(self, text: str, out: Path | None) -> Path | None:
         """`out`, or else a version beside this one, if it holds just this text."""
-        ours, content = family(self.path), self.as_saved(text).encode()
-        places = (
-            [out] if out else (p for p in sorted(self.path.parent.iterdir()) if family(p) == ours)
-        )
-        return next(
-            (path for path in places if path.is_file() and path.read_bytes() == content), None
-        )
+        beside = (p for p in sorted(self.path.parent.iterdir()) if family(p) == family(self.path))
+        places, content = [out] if out else beside, self.as_saved(text).encode()
+        return next((p for p in places if p.is_file() and p.read_bytes() == content), None)
 
     def write(self, text: str, out: Path | None) -> Path:
         """Write a child of this version. A name that another command takes first is passed over."""
