@@ -64,6 +64,8 @@ def test_a_grader_that_dies_or_hangs_gives_invalid_runs_and_keeps_their_cost(pro
 
 def test_an_outage_in_grading_is_invalid_and_a_low_grade_is_a_failure(project, server):
     def embed(body):
+        if "mute" in (body.get("input"), body.get("model")):
+            return Raw(200, {"data": [], "choices": [{"message": {"content": ""}}]})
         vectors = {"reply": [1, 0], "unlike": [1, 9]}
         found = vectors.get(body.get("input"))
         return Raw(200, {"data": [{"embedding": found}]}) if found else Raw(400, {"error": {}})
@@ -77,6 +79,8 @@ def test_an_outage_in_grading_is_invalid_and_a_low_grade_is_a_failure(project, s
         },
         "similar": {"type": "similar", "value": "x"},
         "not-similar": {"type": "not-similar", "value": "x"},
+        "no embedding": {"type": "similar", "value": "mute"},
+        "no grade": {"type": "context-faithfulness", "provider": "openai:chat:mute"},
         "rubric": {"type": "llm-rubric", "value": "x", "provider": "openai:chat:m"},
         "faithful": {"type": "context-faithfulness", "provider": "openai:chat:m"},
         "webhook": {"type": "webhook", "value": server.environment["OPENAI_BASE_URL"]},
