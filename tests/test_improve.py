@@ -8,6 +8,7 @@ import time
 import pytest
 
 from ratchet._revise import history
+from support import shop
 from support.model_server import Raw, Say
 from support.project import BIN
 from support.reviser import append, given, propose
@@ -114,10 +115,29 @@ def test_budgets_hold_and_a_larger_one_goes_on(own, server):
     assert calls(own) <= 90
 
 
-def test_no_run_is_paid_for_before_a_reviser_is_named(own):
+def test_no_run_is_paid_for_where_nothing_could_revise_or_be_confirmed(own):
+    done = own.ratchet("improve", "--no-examples")
+    assert (done.returncode, "--reviser" in done.stderr) == (2, True)
+    config = json.loads((own.path / "promptfooconfig.yaml").read_text())
+    own.write("promptfooconfig.yaml", config | {"tests": config["tests"][:15]})
     done = own.ratchet("improve")
     assert (done.returncode, calls(own)) == (2, 0)
-    assert "--reviser" in done.stderr
+    assert "on 3 held-out cases. It takes at least 5" in done.stderr
+
+
+def test_with_no_reviser_worked_examples_improve_a_project_made_by_init(project):
+    agent = """
+import re
+def answer(message, instructions):
+    known = re.search(rf'"{message.split()[0]} .*" -> (.*)', instructions)
+    return known[1] if known else "other"
+"""
+    rows = [f"{topic} question {n},{topic}s" for topic in ("bill", "parcel") for n in range(20)]
+    shop.set_up(project, agent, cases="\n".join(["message,equals", *rows]))
+    done = project.ratchet("improve", "-c", "evals/promptfooconfig.yaml", "-j", "1")
+    assert "Wrote shop/support.r1.md" in done.stdout, done.stdout + done.stderr
+    assert "training cases into the prompt" in done.stdout
+    assert '" -> parcels\n' in (project.path / "shop/support.r1.md").read_text()
 
 
 def test_from_above_the_config_both_commands_keep_one_history(own, server):

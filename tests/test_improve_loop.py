@@ -2,59 +2,19 @@
 
 import json
 from dataclasses import replace
+from random import Random
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from improving.ours import Scripted
-from improving.worlds import NO_GAIN, REFERENCE, START
-from ratchet import InputError, RatchetError, Reply, Usage
-from ratchet._improve.confirm import schedule
-from ratchet._improve.loop import improve
-from ratchet._improve.search import Reviser
+from improving.worlds import CHURN, NO_GAIN, REFERENCE, START
+from ratchet import Check, InputError, RatchetError, Usage
+from ratchet._improve.confirm import check_enough
 from ratchet._improve.split import split
-from ratchet._revise.guards import Guards
-from ratchet._runner.budget import BudgetSpentError
-from support.reviser import a_case, a_run, append, propose
-
-CASES = [a_case(f"open-{n}") for n in range(12)]
-CASES += [a_case(f"hidden-{n}", holdout=True) for n in range(12)]
-
-
-class Lab:
-    """An agent that is a function, and a reviser that adds the given lines in turn."""
-
-    name = "scripted"
-
-    def __init__(self, agent, *lines, budget=1000):
-        self.agent, self.lines, self.left = agent, list(lines), budget
-        self.requests, self.fates = [], []
-
-    def improve(self, cases=CASES):
-        return improve(self, Reviser(self, Guards(".md", 999), 9_000), "Start.", split(cases))
-
-    def run(self, jobs):
-        if len(jobs) > self.left:
-            raise BudgetSpentError("The budget is spent.")
-        self.left -= len(jobs)
-        return [self.agent(text, case) for text, case in jobs]
-
-    def runs_left(self):
-        return self.left
-
-    def record(self, draft):
-        self.fates.append(draft.status)
-
-    def earlier(self):
-        return []
-
-    def say(self, news):
-        pass
-
-    def complete(self, request):
-        self.requests.append(json.loads(request.messages[0].text))
-        return Reply(append(self.lines.pop(0)) if self.lines else propose(status="unchanged"))
+from support.lab import CASES, Lab
+from support.reviser import a_case, a_run
 
 
 def number(case):
@@ -94,21 +54,136 @@ def test_a_revision_that_mends_nothing_or_plainly_harms_is_dropped():
     assert lab.requests[2]["evidence"]["other_causes"][0]["reason"] == "Swapped."
 
 
+def breaking(*victims):
+    def agent(text, case):
+        if case in victims:
+            return a_run(case, "Too careful." if "Care." in text else None)
+        return needs_care(text, case)
+
+    many = [a_case(f"more-{n}", holdout=True) for n in range(30)]
+    return Lab(agent, "Care.").improve([*CASES, *many, *victims])
+
+
+def test_a_gain_is_confirmed_though_it_breaks_some_held_out_cases():
+    ending = breaking(*(a_case(f"victim-{n}", holdout=True) for n in range(2)))
+    assert ending.confirmed
+    assert ending.confirmation.evidence.tallies["victim-0"].change == -1
+
+
+@pytest.mark.parametrize("holdout", [True, False])
+def test_a_gain_overall_does_not_excuse_a_critical_case(holdout):
+    ending = breaking(a_case("victim-99", holdout=holdout, critical=True))
+    assert not ending.confirmed
+    assert ending.finalist.text == "Start." or "is critical" in ending.confirmation.finding.reason
+
+
 @pytest.mark.parametrize(
-    ("victim", "reason"),
+    ("shared", "name"),
     [
-        (a_case("hidden-99", holdout=True), "breaks held-out cases"),
-        (a_case("open-99", critical=True), "is critical"),
+        ({"metadata": {"scenario": "recall"}}, "the scenario recall"),
+        ({"assertions": [{"type": "equals", "value": "spam"}]}, "the cases that expect spam"),
     ],
 )
-def test_a_gain_overall_does_not_excuse_a_broken_case(victim, reason):
-    def agent(text, case):
-        broken = case == victim and "Care." in text
-        return a_run(case, "Too careful.") if broken else needs_care(text, case)
-
-    ending = Lab(agent, "Care.").improve([*CASES, victim])
+def test_a_gain_overall_does_not_excuse_a_group_that_fell(shared, name):
+    ending = breaking(*(replace(a_case(f"victim-{n}", holdout=True), **shared) for n in range(3)))
     assert not ending.confirmed
-    assert reason in ending.confirmation.finding.reason
+    assert name in ending.confirmation.finding.reason
+
+
+def test_a_gain_overall_does_not_excuse_a_check_that_fell():
+    def agent(text, case):
+        run = needs_care(text, case)
+        tone = Check("tone", not ("Care." in text and number(case) % 2))
+        return replace(run, checks=[*run.checks, tone])  # As a threshold lets it pass.
+
+    assert "the check tone" in Lab(agent, "Care.").improve().confirmation.finding.reason
+
+
+def test_a_few_cases_confirm_nothing_however_often_they_run():
+    luck = Random(0)
+
+    def agent(text, case):
+        helped = "Care." in text and (not case.holdout or number(case) < 3)
+        steady = case.holdout and number(case) >= 3
+        return a_run(case, None if steady or luck.random() < 0.1 + 0.8 * helped else "Careless.")
+
+    ending = Lab(agent, "Care.", budget=5_000).improve()
+    assert ending.finalist.text == "Start.\nCare."
+    assert not ending.confirmed
+
+
+def test_repeats_that_give_the_same_answer_are_not_paid_for():
+    cases = [*CASES, *(a_case(f"more-{2 * n + 1}", holdout=True) for n in range(40))]
+    ending = Lab(needs_care, "Care.").improve(cases)
+    assert ending.confirmed
+    assert len(ending.confirmation.evidence.pairs) <= 52 + 6
+
+
+@pytest.mark.parametrize(
+    ("cases", "runs", "need"), [(CASES[:16], 600, "at least 5"), (CASES, 20, "at least 30")]
+)
+def test_too_little_to_confirm_anything_is_refused_with_what_it_takes(cases, runs, need):
+    with pytest.raises(InputError, match=need):
+        check_enough(split(cases), runs)
+
+
+def test_a_revision_that_mends_its_failures_and_breaks_as_many_passes_is_dropped():
+    def agent(text, case):
+        return a_run(case, None if number(case) % 2 != ("Swap." in text) else "Wrong.")
+
+    lab = Lab(agent, "Swap.")
+    assert (lab.improve().finalist.text, lab.fates[0]) == ("Start.", "dropped")
+
+
+def test_the_finalist_is_the_best_version_seen_and_not_the_last():
+    def agent(text, case):
+        """The second revision mends one case, and its harm lies in those that come up later."""
+        if "Rash." in text:
+            return a_run(case, None if case in early else "Rash.")
+        if len(early) < 9 and "Care." in text:
+            early.add(case)
+        return a_run(case, None if "Care." in text and case != order[0] else "Careless.")
+
+    cases = [*CASES, *(a_case(f"more-{n}") for n in range(30))]
+    order, early = split(cases).train, set()
+    lab = Lab(agent, "Care.", "Rash.")
+    assert lab.improve(cases).finalist.text == "Start.\nCare."
+    assert lab.fates[:2] == ["kept", "kept"]
+
+
+def test_the_finalist_loses_a_revision_that_a_later_one_covers():
+    def agent(text, case):
+        return needs_care("Care." if "Some." in text and number(case) % 4 else text, case)
+
+    lab = Lab(agent, "Some.", "Care.")
+    assert lab.improve().finalist.text == "Start.\nCare."
+    assert lab.fates[:2] == ["kept", "kept"]
+
+
+def test_the_same_revision_is_never_run_twice_in_this_loop_or_the_next():
+    first = Lab(needs_care, "Noise.", "Noise.")
+    first.improve()
+    assert first.fates[:2] == ["dropped", "refused"]
+    second = Lab(needs_care, "Noise.", history=first.history)
+    second.improve()
+    assert not any("Noise." in text for text in second.texts)
+
+
+def test_a_reviser_whose_edits_are_refused_is_soon_asked_no_more():
+    lab = Lab(needs_care, *["{{ code }}"] * 20)
+    lab.improve()
+    assert len(lab.requests) == 2
+
+
+def test_the_proposer_that_has_paid_off_on_this_prompt_goes_first():
+    first = Lab(needs_care, *["{{ code }}"] * 20, lesson="Care.")
+    assert first.improve().confirmed
+    second = Lab(needs_care, "Care.", lesson="Care.", history=first.history)
+    assert second.improve().finalist.steps[0].proposer == "lessons"
+
+
+def test_where_every_edit_only_reshuffles_cases_a_version_is_rare():
+    assert sum(Scripted(CHURN, seed, 300).improve().confirmed for seed in range(2000, 2030)) <= 3
 
 
 def test_an_invalid_run_confirms_nothing():
@@ -143,14 +218,15 @@ def test_a_reviser_with_nothing_to_say_is_not_asked_for_ever():
     lab = Lab(needs_care)
     ending = lab.improve()
     assert (ending.confirmation, ending.stopped) == (None, "Progress stopped.")
-    assert len(lab.requests) == 2
+    assert len(lab.requests) == 4  # Twice on the first four failures, and twice on the other two.
 
 
 @settings(max_examples=20)
 @given(st.integers(0, 99), st.integers(1, 300))
 def test_any_budget_ends_cleanly_and_replays_alike(seed, budget):
     first, second = (Scripted(REFERENCE, seed, budget) for _ in range(2))
-    assert first.improve() == second.improve()
+    one, other = first.improve(), second.improve()
+    assert (one.finalist.text, one.confirmation) == (other.finalist.text, other.confirmation)
     assert first.runs == second.runs <= budget
 
 
@@ -163,18 +239,10 @@ def test_real_gains_are_written_and_noise_is_not():
     assert sum(Scripted(coin, seed, 150).improve().confirmed for seed in range(2000, 2040)) <= 4
 
 
-@given(st.integers(1, 500), st.integers(0, 9_000))
-def test_the_looks_share_one_chance_of_error_and_fit_the_budget(cases, affordable):
-    looks = schedule(cases, affordable)
-    assert sum(look.share for look in looks.values()) == pytest.approx(1)
-    assert list(looks) == sorted(looks)
-    assert max(looks) <= affordable
-
-
 def test_a_case_that_the_reviser_saw_is_never_held_out_as_the_suite_grows():
     cases = [a_case(f"case {n}") for n in range(300)]
     seen = set()
-    for size in range(6, 301):
+    for size in range(12, 301):
         made = split(cases[:size][::-1])
         assert seen <= set(made.train)
         seen = set(made.train)
@@ -201,11 +269,13 @@ def test_the_second_run_of_a_case_being_cheaper_is_no_saving():
 
 
 def test_a_training_case_that_stays_broken_is_named():
+    victim = next(case for case in split(CASES).train if number(case) % 2)
+
     def agent(text, case):
-        broken = case.id == "open-1" and "Care." in text
+        broken = case == victim and "Care." in text
         return a_run(case, "Too careful.") if broken else needs_care(text, case)
 
-    assert [case.id for case in Lab(agent, "Care.").improve().lost] == ["open-1"]
+    assert Lab(agent, "Care.").improve().lost == [victim]
 
 
 _LINES = st.one_of(st.text(), st.sampled_from(["Care.", "Harm.", "Care. Harm.", "{{", "\ud800"]))

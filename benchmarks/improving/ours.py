@@ -7,12 +7,11 @@ from random import Random
 from improving.worlds import START, World, feedback
 from ratchet import Check, Reply, Request, Usage, UserMessage
 from ratchet._cli.revising import EVIDENCE_TOKENS, IMPROVE_GROWTH
-from ratchet._improve.loop import Ending, improve
-from ratchet._improve.search import Reviser
+from ratchet._improve.loop import Ending, Means, improve
 from ratchet._improve.split import split
 from ratchet._results.records import Case, Column, Origin, Run
-from ratchet._revise.earlier import Earlier
 from ratchet._revise.guards import Guards
+from ratchet._revise.history import Attempt
 from ratchet._revise.reviser import Draft
 from ratchet._runner.budget import BudgetSpentError
 
@@ -34,8 +33,8 @@ class Scripted:
         self._luck = Random(f"luck {seed}")
 
     def improve(self) -> Ending:
-        reviser = Reviser(self, Guards(".md", len(START) + IMPROVE_GROWTH), EVIDENCE_TOKENS)
-        return improve(self, reviser, START, split(list(self.kinds)))
+        means = Means(self, Guards(".md", len(START) + IMPROVE_GROWTH), EVIDENCE_TOKENS)
+        return improve(self, means, START, split(list(self.kinds)))
 
     def run(self, jobs: Sequence[tuple[str, Case]]) -> list[Run]:
         return [self._run(*job) for job in jobs]
@@ -44,15 +43,19 @@ class Scripted:
         return self._budget - self.runs
 
     def record(self, draft: Draft) -> None:
-        self.revisions += 1
+        """Nothing is kept from one loop to the next."""
 
-    def earlier(self) -> list[Earlier]:
+    def attempts(self) -> list[Attempt]:
         return []
 
     def say(self, news: str) -> None:
         """Nobody is watching."""
 
     def complete(self, request: Request) -> Reply:
+        """It can edit, as it can for GEPA. Asked for a lesson, it gives one that does nothing."""
+        self.revisions += 1
+        if not request.schema:
+            return Reply(f"Take care, number {self.revisions}.")
         [given] = (json.loads(m.text) for m in request.messages if isinstance(m, UserMessage))
         old = given["instructions"]
         reasons = [cause["reason"] for cause in given["evidence"]["causes"]]
@@ -66,7 +69,7 @@ class Scripted:
             raise BudgetSpentError("The budget is spent.")
         self.runs += 1
         kind, luck = self.kinds[case], self._luck
-        passed = luck.random() < self._world.chance(text, kind)
+        passed = self._world.roll(text, case.id, luck) < self._world.chance(text, kind)
         # Tokens and time vary and owe nothing to the prompt, so any claim of a saving is false.
         return Run(
             id=str(self.runs),

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from hashlib import sha256
 from random import Random
 from string import ascii_lowercase
 
@@ -43,6 +44,16 @@ class World:
     """The most kinds of failure that the reviser deals with at once."""
     tinkers: bool = False
     """Whether it adds a line that does nothing when it has no rule to give."""
+    churn: float | None = None
+    """Makes the agent deterministic: each line draws this share of the cases' luck anew."""
+
+    def roll(self, prompt: str, case: str, luck: Random) -> float:
+        """A run passes if this is below its chance."""
+        if self.churn is None:
+            return luck.random()
+        first, *others = filter(None, prompt.splitlines())
+        touching = [line for line in others if _fixed(f"{line} touches {case}") < self.churn]
+        return _fixed(f"{[first, *touching]} {case}")
 
     def draw(self, seed: int) -> list[Kind]:
         """A suite of cases."""
@@ -83,6 +94,10 @@ class World:
 
 def feedback(kind: Kind) -> str:
     return f"Mishandled the topic {kind.name}."
+
+
+def _fixed(key: str) -> float:
+    return int.from_bytes(sha256(key.encode()).digest()[:6]) / 2**48
 
 
 def _harm(name: str) -> str:
@@ -141,3 +156,11 @@ WORLDS = (REFERENCE, LONG_TAIL, TREACHEROUS)
 
 # The prompt makes no difference, and the reviser always has something to add.
 NO_GAIN = replace(REFERENCE, name="no gain", kinds=_kinds([(1, (0.5,))] * 20), tinkers=True)
+
+# As a real model at temperature 0: no dice, and every new line reshuffles a fifth of the cases.
+CHURN = replace(NO_GAIN, name="churn", cases=300, harm=0, churn=0.2)
+
+# The same, but 15% of the cases fail until the reviser finds their one rule.
+CHURN_AND_GAIN = replace(
+    CHURN, name="churn and a gain", kinds=_kinds([(3, (0, 1))] + [(1, (0.5,))] * 17)
+)

@@ -28,5 +28,5 @@ class ModelUnavailableError(ModelError):
 
 def check_format(what: object, found: object, known: int) -> None:
     """Before anything else of a stored thing is read, as a later format may have another shape."""
-    if found != known:
+    if found not in range(1, known + 1):
         raise InputError(f"{what} is saved in format {found!r:.20}. Upgrade Ratchet to read it.")

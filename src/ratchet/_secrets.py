@@ -33,3 +33,9 @@ def redact(text: str, names: Iterable[str] = os.environ) -> str:
 def scrub(text: str) -> str:
     """Also hide what only looks like a credential: saved runs may come from another machine."""
     return _CREDENTIAL.sub(lambda match: f"{match['label'] or ''}[secret]", redact(text))
+
+
+def holds_secret(text: str) -> bool:
+    """Also where a secret was, and has been replaced by its name."""
+    names = filter(_SECRET_NAME.search, os.environ)
+    return scrub(text) != text or any(f"[{name}]" in text for name in names)

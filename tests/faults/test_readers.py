@@ -199,7 +199,7 @@ def test_a_later_format_asks_for_an_upgrade_whatever_its_shape(tmp_path):
     Calls(Idle(), tmp_path / "calls").complete(request)
     (tmp_path / history.FOLDER).mkdir(parents=True)
     for path in (*tmp_path.glob("calls/*"), tmp_path / history.FOLDER / "one.json"):
-        path.write_text('{"format": 2}')
+        path.write_text('{"format": 99}')
     with pytest.raises(InputError, match="Upgrade"):
         Calls(Idle(), tmp_path / "calls").complete(request)
     with pytest.raises(InputError, match="Upgrade"):

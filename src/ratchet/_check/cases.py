@@ -9,8 +9,7 @@ from typing import Any
 from ratchet._check.report import Finding
 from ratchet._errors import InputError
 from ratchet._improve.split import split
-from ratchet._results.records import Case
-from ratchet._results.rows import HIDDEN
+from ratchet._results.records import Case, wording
 
 _SERVICES = re.compile(
     r".*rubric|.*relevance|context-.*|model-graded-.*|similar.*|trajectory:goal-success"
@@ -27,7 +26,7 @@ def case_findings(groups: Sequence[Sequence[Case]]) -> Iterator[Finding]:
             "Give each a check. In YAML, see that `assert` is not indented under `vars`.",
             unchecked,
         )
-    alike = [twins for group in groups for twins in _grouped(group, _wording)]
+    alike = [twins for group in groups for twins in _grouped(group, wording)]
     if copies := [same for twins in alike for same in _grouped(twins, _checks_text)]:
         yield Finding(
             "duplicates",
@@ -67,7 +66,7 @@ def _leaks(cases: Sequence[Case]) -> list[list[Case]]:
     """Across the split that `improve` would use, which is the marked one if there is one."""
     with suppress(InputError):  # Too few cases to split.
         held = set(split(cases).holdout)
-        sets = _grouped(cases, _wording)
+        sets = _grouped(cases, wording)
         return [twins for twins in sets if len({case in held for case in twins}) > 1]
     return []
 
@@ -78,21 +77,6 @@ def _grouped(cases: Iterable[Case], key: Callable[[Case], Hashable]) -> list[lis
     for case in cases:
         found.setdefault(key(case), []).append(case)
     return [twins for twins in found.values() if len(twins) > 1]
-
-
-def _wording(case: Case) -> str:
-    """An input that is hidden, or is not in the vars, is like no other case's."""
-    unseen = not case.input or HIDDEN in str(case.input)
-    return case.id if unseen else json.dumps(_folded(case.input), sort_keys=True)
-
-
-def _folded(value: Any) -> Any:
-    """Without letter case, spacing or the mark that ends a sentence."""
-    if isinstance(value, Mapping):
-        return {key: _folded(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_folded(inner) for inner in value]
-    return " ".join(value.casefold().split()).rstrip(".!? ") if isinstance(value, str) else value
 
 
 def _checks_text(case: Case) -> str:

@@ -136,21 +136,25 @@ def gain(evidence: Evidence, look: Look) -> Finding:
     mirrored = [tally.swapped() for tally in evidence.tallies.values()]
     if fall_p_value(mirrored) <= ACCURACY_ALPHA * look.share:
         return Finding("pass", "The pass rate is confirmed higher.", "accuracy")
-    hopeful = fall_score(mirrored) > look.doubt
-    cost, time = cost_of(evidence), time_of(evidence)
-    for amount, other in ((cost, time), (time, cost)):
-        if amount and amount.rise < 0:
-            p_value = amount.p_value(-1)
-            affordable = not other or other.rise <= TOLERATED_RISE
-            if p_value <= SAVING_ALPHA * look.share and affordable:
-                if not may_have_fallen(evidence, look):
-                    reason = f"A saving of {-amount.rise:.1%} in {amount.name} is confirmed."
-                    return Finding("pass", reason, amount.name)
-                hopeful = True
-            hopeful |= affordable and p_value < math.erfc(look.doubt / math.sqrt(2)) / 2
+    saved = saving(evidence, SAVING_ALPHA * look.share)
+    if saved and not may_have_fallen(evidence, look):
+        return saved
+    hinted = saving(evidence, math.erfc(look.doubt / math.sqrt(2)) / 2)
+    hopeful = saved or hinted or fall_score(mirrored) > look.doubt
     if hopeful:
         return Finding("inconclusive", "There may be a gain, but these runs do not confirm it.")
     return NO_GAIN
+
+
+def saving(evidence: Evidence, alpha: float) -> Finding | None:
+    """A confirmed fall in cost or in time, for which the other hardly rises."""
+    cost, time = cost_of(evidence), time_of(evidence)
+    for amount, other in ((cost, time), (time, cost)):
+        affordable = not other or other.rise <= TOLERATED_RISE
+        if alpha and amount and amount.rise < 0 and affordable and amount.p_value(-1) <= alpha:
+            reason = f"A saving of {-amount.rise:.1%} in {amount.name} is confirmed."
+            return Finding("pass", reason, amount.name)
+    return None
 
 
 NO_GAIN = Finding(

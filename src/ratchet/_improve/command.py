@@ -7,12 +7,15 @@ from os.path import relpath
 from pathlib import Path
 
 from ratchet._compare.totals import add_up
+from ratchet._errors import InputError
 from ratchet._files import create
 from ratchet._improve import loop
+from ratchet._improve.confirm import check_enough, reach
+from ratchet._improve.examples import Examples
 from ratchet._improve.live import LiveLab
 from ratchet._improve.report import Bill, HeldOut, Improvement, payback
-from ratchet._improve.search import Reviser, Version
 from ratchet._improve.split import Split, split
+from ratchet._improve.training import Version
 from ratchet._models.interface import total_cost, total_usage
 from ratchet._models.standin import STANDIN, STANDIN_LABEL
 from ratchet._results.records import Column
@@ -35,20 +38,27 @@ class Options:
     out: Path | None
     evidence_tokens: int
     max_growth: int
+    examples: bool
 
 
 def improve(runner: Runner, options: Options) -> Improvement:
     column = _start(runner, options)
     parent = locate(column, [runner.suite.folder])
-    model = choose_model(options.reviser, on_standin=column.provider.endswith(STANDIN_LABEL))
+    standin = column.provider.endswith(STANDIN_LABEL)
+    model = choose_model(options.reviser, standin) if options.reviser or standin else None
+    if not (model or options.examples):
+        raise InputError("With --no-examples only a model can revise. Name one with --reviser.")
     lab = LiveLab(runner, column, parent, model)
-    lab.earlier()  # A damaged history is found before any run is paid for.
     if unchecked := [case.name for case in runner.cases(column) if not case.assertions]:
         lab.say(f"Left out, as they have no checks: {listing(unchecked)}")
     cases = split([case for case in runner.cases(column) if case.assertions])
-    lab.say(f"Improving {relpath(parent.path)} on {column.provider}.")
+    check_enough(cases, runner.budget.max_runs)
+    lab.say(f"Improving {relpath(parent.path)} on {column.provider}. {reach(cases)}")
+    if not model:
+        lab.say("No --reviser is named, so only worked examples are tried.")
     guards = Guards(parent.path.suffix, len(parent.text) + options.max_growth)
-    ending = loop.improve(lab, Reviser(lab, guards, options.evidence_tokens), parent.text, cases)
+    means = loop.Means(model and lab, guards, options.evidence_tokens, options.examples)
+    ending = loop.improve(lab, means, parent.text, cases)
     if ending.confirmed:
         runner.journal.once(_WRITING, lambda: {"from": [column.prompt, column.provider]})
     return _conclude(runner, lab, parent, cases, ending, options.out)
@@ -82,7 +92,7 @@ def _conclude(
     path = ""
     if confirmation:
         path = relpath(_write(lab, parent, ending, revising, out))
-    held_out = HeldOut.of(confirmation) if confirmation else None
+    held_out = HeldOut.of(confirmation.evidence, cases.holdout) if confirmation else None
     return Improvement(
         outcome="confirmed" if ending.confirmed else "unconfirmed" if path else "unchanged",
         reason=confirmation.finding.reason if confirmation else "No revision did better.",
@@ -95,13 +105,20 @@ def _conclude(
         holdout_cases=len(cases.holdout),
         holdout_marked=cases.marked,
         held_out=held_out,
+        copied=[
+            c
+            for step in ending.finalist.steps
+            if step.proposer == Examples.name
+            for edit in step.edits
+            for c in edit.cases
+        ],
         lost=[case.name for case in ending.lost] if path else [],
-        revisions=dict(Counter(attempt.status for attempt in lab.attempts)),
-        attempts=lab.attempts,
+        revisions=dict(Counter(attempt.status for attempt in lab.made)),
+        attempts=lab.made,
         runs=runs,
         invalid_runs=runner.spent.invalid,
         resumed_runs=runner.spent.resumed,
-        reviser=lab.name,
+        reviser=lab.name or None,
         revising=revising,
         payback_tasks=payback(held_out, (runs, revising)) if ending.confirmed else None,
         results=None if ending.cut_short else relpath(runner.finish()),
@@ -128,4 +145,13 @@ def _whole(parent: Parent, finalist: Version, status: history.Outcome, bill: Bil
     """All of the finalist's steps as one revision. It holds no figure from a held-out case."""
     rationale = " ".join(dict.fromkeys(step.rationale for step in finalist.steps))
     edits = [edit for step in finalist.steps for edit in step.edits]
-    return Draft(parent.text, finalist.text, status, rationale, edits, bill.tokens, bill.cost)
+    return Draft(
+        parent.text,
+        finalist.text,
+        status,
+        rationale,
+        edits,
+        bill.tokens,
+        bill.cost,
+        proposer="loop",
+    )

@@ -1,28 +1,47 @@
-"""Tests the finalist against the start, once, on cases that the reviser never saw.
+"""Tests the finalist against the start, once, on cases that no proposer saw.
 
-The tests and their chances of error are those of the gate's `adopt` rule. Only the timing of the
-looks is our own: it is fixed beforehand from the budget, so that a small one loses no power.
+The question is whether it is better in general. The held-out cases are a sample, so each counts
+once, however often it ran.
 """
 
-from collections.abc import Sequence
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import cycle, islice
 from random import Random
 
+from ratchet._errors import InputError
 from ratchet._gate import rules
-from ratchet._gate.decide import SMALLEST_LOOK, retest
-from ratchet._gate.rules import Finding, Look, SettledError
+from ratchet._gate.rules import Finding, SettledError
 from ratchet._improve.lab import Lab
-from ratchet._improve.search import Version
 from ratchet._improve.split import Split
-from ratchet._results.records import Case
+from ratchet._improve.training import RESERVE, Version
+from ratchet._results.records import Case, Run
+from ratchet._revise.expected import expected
+from ratchet._revise.reviser import Goal
 from ratchet._runner.budget import BudgetSpentError
-from ratchet._statistics.pairs import Evidence, Pair, Sample
-from ratchet._terminal import listing
+from ratchet._statistics.exact import fallen_groups, lower_p_value
+from ratchet._statistics.pairs import Evidence, Tally
+from ratchet._terminal import listing, plural
 
-_EARLY = Look(share=0.15, doubt=0.3)
-_MOST_PASSES = 8
-"""Over the held-out cases."""
+ALPHA = 0.05
+"""The chance of a version where there is no gain."""
+FEWEST_CASES = math.ceil(-math.log2(ALPHA))
+"""With fewer, chance alone would too often mend them all."""
+
+_USUAL_CASES = 70
+"""They confirm four times in five a change that mends 20% of the cases and breaks 5%."""
+_EARLY_SHARE = 0.1
+"""Of the significance level, for each analysis but the last."""
+_ROUNDS = (1, 2, 4, 8)
+"""Runs of a case at each analysis."""
+_HOPELESS = (0.6, 0.4, 0.25)
+"""The p-value above which each early analysis gives up."""
+_PROBES = 6
+"""Cases that run a second time, to show whether repeats differ."""
+_SMALLEST_GROUP = 3
+
+_NO_GAIN = Finding("blocked", "The held-out cases do not confirm a gain.")
 _UNCLEARED = Finding("inconclusive", "It saves, but the budget did not clear every held-out case.")
 
 
@@ -30,18 +49,31 @@ _UNCLEARED = Finding("inconclusive", "It saves, but the budget did not clear eve
 class Confirmation:
     finding: Finding
     evidence: Evidence = field(default_factory=Evidence)
-    suspects: Sequence[str] = ()
-    """Held-out cases that look broken, which the budget could neither confirm nor clear."""
     invalid: bool = False
     """Whether a run that could not be graded ended it."""
 
 
-def schedule(cases: int, affordable: int) -> dict[int, Look]:
-    """The looks, by the number of pairs in hand. Their shares of the chance of error add to 1."""
-    first = max(cases, SMALLEST_LOOK)
-    last = min(affordable, first * _MOST_PASSES)
-    early = {pairs: _EARLY for pairs in (first, first * 2, first * 4) if pairs * 1.5 <= last}
-    return early | {last: Look(1 - _EARLY.share * len(early), _EARLY.doubt)}
+def check_enough(cases: Split, max_runs: int | None) -> None:
+    """Before anything is spent on a search whose result could never be confirmed."""
+    if (held := len(cases.holdout)) < FEWEST_CASES:
+        raise InputError(
+            f"No gain can be confirmed on {plural(held, 'held-out case')}. It takes at least "
+            f"{FEWEST_CASES}, and about {_USUAL_CASES} for a gain of 15 points. Add cases, or mark "
+            "more with `metadata.split: holdout`."
+        )
+    if max_runs is not None and max_runs < (least := math.ceil(2 * FEWEST_CASES / RESERVE)):
+        raise InputError(f"No gain can be confirmed in {max_runs} runs. Give at least {least}.")
+
+
+def reach(cases: Split) -> str:
+    """What the held-out cases can show, for the user to read before the spending starts."""
+    held = len(cases.holdout)
+    if held >= _USUAL_CASES:
+        return f"{held:,} cases are held out."
+    return (
+        f"{held} held-out cases can confirm no gain below {100 * FEWEST_CASES / held:.0f} points, "
+        f"and a gain of 15 points usually takes about {_USUAL_CASES}."
+    )
 
 
 def confirm(lab: Lab, start: str, finalist: Version, cases: Split) -> Confirmation:
@@ -49,10 +81,8 @@ def confirm(lab: Lab, start: str, finalist: Version, cases: Split) -> Confirmati
     critical = [case for case in (*cases.train, *cases.holdout) if case.critical]
     critical += [case for case, run in finalist.runs.items() if run.critical_failures]
     try:
-        trial.check(critical)
-        finding = trial.look()
-        if finding.outcome == "pass":
-            return trial.clear(finding)
+        trial.run([(finalist.text, case) for case in critical])
+        finding = trial.decide({step.goal for step in finalist.steps})
     except SettledError as settled:
         invalid = settled.finding.outcome == "inconclusive"
         return Confirmation(settled.finding, trial.evidence, invalid=invalid)
@@ -62,67 +92,129 @@ def confirm(lab: Lab, start: str, finalist: Version, cases: Split) -> Confirmati
 
 
 class _Trial:
+    """Which cases run again never depends on which version did better, so the test stays exact."""
+
     def __init__(self, lab: Lab, start: str, finalist: str, cases: Sequence[Case]) -> None:
         self.evidence = Evidence()
         self._lab = lab
         self._order = Random(finalist)
         self._texts = start, finalist
-        self._cases = {case.id: case for case in cases}
+        self._cases = cases
+        self._pairs: dict[Case, list[tuple[Run, Run]]] = defaultdict(list)
 
-    def check(self, critical: Sequence[Case]) -> None:
-        self._run([(self._texts[1], case) for case in critical])
-
-    def look(self) -> Finding:
-        turns = cycle(self._cases)
-        for pairs, look in schedule(len(self._cases), self._lab.runs_left() // 2).items():
-            batch = list(islice(turns, max(1, pairs - len(self.evidence.pairs))))
-            for case, pair in zip(batch, self._draw(batch), strict=True):
-                self.evidence.add(case, pair)
-            harm = rules.harm(self.evidence, rules.Rule(), look)
-            finding = harm or rules.gain(self.evidence, look)
-            if finding.outcome != "inconclusive":
+    def decide(self, goals: Collection[Goal]) -> Finding:
+        self._draw(self._cases)
+        alpha = ALPHA
+        for rounds, hopeless in zip(_ROUNDS[1:], _HOPELESS, strict=True):
+            # An analysis of too few cases to reach its level spends none of it.
+            early = ALPHA * _EARLY_SHARE if 2 ** -len(self._pairs) <= ALPHA * _EARLY_SHARE else 0
+            if finding := self._gain(goals, early):
+                return finding
+            if "cost" not in goals and self._p_value() > hopeless:
+                return _NO_GAIN
+            if not self._repeat(rounds):
                 break
-        return finding
+            alpha -= early
+        return self._gain(goals, alpha) or _NO_GAIN
 
-    def clear(self, gain: Finding) -> Confirmation:
-        """A gain overall does not excuse a broken case, so those that did worse run again."""
-        saving = gain.gain != "accuracy"
-        if saving and len(self.evidence.tallies) < len(self._cases):
-            return Confirmation(_UNCLEARED, self.evidence)
-        fresh = Evidence()
-        try:
-            broken, _ = retest(self.evidence, self._draw, fresh)
-        except BudgetSpentError:
-            suspects = [
-                self._cases[case].name
-                for case, tally in self.evidence.tallies.items()
-                if rules.looks_broken(tally) and rules.looks_broken(fresh.tallies.get(case, tally))
-            ]
-            return Confirmation(
-                _UNCLEARED if saving and suspects else gain, self.evidence, suspects
-            )
-        if broken:
-            names = listing([self._cases[case].name for case in broken])
-            gain = Finding("blocked", f"It breaks held-out cases: {names}.")
-        return Confirmation(gain, self.evidence)
-
-    def _draw(self, cases: Sequence[str]) -> list[Pair]:
-        """Chance picks which goes first, or a warm cache would pass for a saving."""
-        firsts = [self._order.randrange(2) for _ in cases]
-        runs = self._run(
-            [
-                (self._texts[side], self._cases[case])
-                for case, first in zip(cases, firsts, strict=True)
-                for side in (first, 1 - first)
-            ]
-        )
-        return [(runs[2 * n + first], runs[2 * n + 1 - first]) for n, first in enumerate(firsts)]
-
-    def _run(self, jobs: Sequence[tuple[str, Case]]) -> list[Sample]:
+    def run(self, jobs: Sequence[tuple[str, Case]]) -> Sequence[Run]:
         runs = self._lab.run(jobs)
         for (text, case), run in zip(jobs, runs, strict=True):
             if run.error:
                 raise SettledError(Finding("inconclusive", f"{case.name} is invalid: {run.error}"))
             if text == self._texts[1] and run.failed_critically:
                 raise SettledError(Finding("blocked", f"It fails {case.name}, which is critical."))
-        return [run.sample for run in runs]
+        return runs
+
+    def _gain(self, goals: Collection[Goal], alpha: float) -> Finding | None:
+        """Only a gain that the search aimed at is tested, so the others take none of `alpha`."""
+        accuracy = alpha * (0.8 if "cost" in goals else 1) if "accuracy" in goals else 0
+        if self._p_value() <= accuracy:
+            if fallen := self._fallen_groups():
+                return Finding("blocked", f"It gains overall, but these fell: {listing(fallen)}.")
+            return Finding("pass", "The pass rate is confirmed higher.", "accuracy")
+        saving = rules.saving(self.evidence.by_case(), (alpha - accuracy) / 2)
+        return self._cleared(saving) if saving else None
+
+    def _cleared(self, saving: Finding) -> Finding:
+        """No gain in accuracy makes up for a case that a saving breaks."""
+        for _ in range(_ROUNDS[-1]):
+            tallies = self.evidence.tallies
+            worse = [c for c in self._pairs if tallies[c.id].change < 0 and self._is_open(c)]
+            if not self._draw(worse):
+                break
+        if broken := [c.name for c in self._pairs if rules.looks_broken(tallies[c.id])]:
+            return Finding("blocked", f"It saves, but breaks held-out cases: {listing(broken)}.")
+        if lower_p_value([tally.change for tally in tallies.values()]) <= 4 * ALPHA:
+            return Finding("blocked", "It saves, but the pass rate may have fallen.")
+        return saving if len(self._pairs) == len(self._cases) else _UNCLEARED
+
+    def _p_value(self) -> float:
+        return lower_p_value([-tally.change for tally in self.evidence.tallies.values()])
+
+    def _repeat(self, rounds: int) -> bool:
+        """Run cases again while that can tell more. Says whether it did."""
+        tallies = self.evidence.tallies
+        if len(self.evidence.pairs) == len(tallies):
+            self._draw(sorted(self._pairs, key=lambda c: not tallies[c.id].change)[:_PROBES])
+        if not any(map(_varies, tallies.values())):
+            return False
+        before = len(self.evidence.pairs)
+        for made in range(1, rounds):
+            self._draw([c for c, p in self._pairs.items() if len(p) <= made and self._is_open(c)])
+        return rounds == 2 or len(self.evidence.pairs) > before
+
+    def _is_open(self, case: Case) -> bool:
+        """A case that gives the same answers twice runs no more, or thrice if they differ."""
+        tally = self.evidence.tallies[case.id]
+        return _varies(tally) or tally.base_tries < (3 if tally.change else 2)
+
+    def _fallen_groups(self) -> list[str]:
+        groups: dict[str, dict[Case, Tally]] = defaultdict(dict)
+        for case, pairs in self._pairs.items():
+            for name in _groups(case):
+                groups[name][case] = self.evidence.tallies[case.id]
+            for check in dict.fromkeys(check.name for check in pairs[0][0].checks):
+                sides = (sum(_passed(pair[side], check) for pair in pairs) for side in (0, 1))
+                before, after = sides
+                groups[f"the check {check}"][case] = Tally(before, len(pairs), after, len(pairs))
+        tallies = {name: list(members.values()) for name, members in groups.items()}
+        wiped_out = [
+            name
+            for name, members in tallies.items()
+            if sum(map(rules.looks_broken, members)) >= _SMALLEST_GROUP
+            and not any(tally.candidate_passes for tally in members)
+        ]
+        return [*fallen_groups(tallies, ALPHA), *wiped_out]
+
+    def _draw(self, cases: Sequence[Case]) -> int:
+        """As many pairs as the budget buys. Chance picks which version goes first, or a warm cache
+        would pass for a saving.
+        """
+        cases = cases[: self._lab.runs_left() // 2]
+        orders = [self._order.choice((1, -1)) for _ in cases]
+        jobs = [
+            (t, c) for c, order in zip(cases, orders, strict=True) for t in self._texts[::order]
+        ]
+        runs = self.run(jobs)
+        for place, (case, order) in enumerate(zip(cases, orders, strict=True)):
+            before, after = runs[2 * place : 2 * place + 2][::order]
+            self._pairs[case].append((before, after))
+            self.evidence.add(case.id, (before.sample, after.sample))
+        return len(cases)
+
+
+def _varies(tally: Tally) -> bool:
+    return 0 < tally[0] < tally[1] or 0 < tally[2] < tally[3]
+
+
+def _groups(case: Case) -> Iterator[str]:
+    for kind in ("scenario", "category"):
+        if case.metadata.get(kind):
+            yield f"the {kind} {case.metadata[kind]}"
+    if wanted := expected(case):
+        yield f"the cases that expect {wanted.text:.60}"
+
+
+def _passed(run: Run, name: str) -> bool:
+    return all(check.passed for check in run.checks if check.name == name)

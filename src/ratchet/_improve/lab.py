@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from ratchet._results.records import Case, Run
-from ratchet._revise.earlier import Earlier
+from ratchet._revise.history import Attempt
 from ratchet._revise.reviser import Draft
 
 
@@ -16,10 +16,10 @@ class Lab(Protocol):
         """How many more runs the budget is expected to buy."""
 
     def record(self, draft: Draft) -> None:
-        """Take note of a reply of the reviser, once its fate is known."""
+        """Take note of a proposal, once its fate is known."""
 
-    def earlier(self) -> Sequence[Earlier]:
-        """The attempts on record, the oldest first."""
+    def attempts(self) -> Sequence[Attempt]:
+        """Those on record for this prompt, the oldest first."""
 
     def say(self, news: str) -> None:
         """Show progress."""

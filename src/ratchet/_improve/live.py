@@ -1,6 +1,7 @@
 """The lab of the real command: promptfoo for the runs, and a journal for all that is paid for."""
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -23,15 +24,20 @@ _UNLIMITED = 1_000_000
 class LiveLab:
     """A `Lab`, and the reviser's `Model` with a memory."""
 
-    def __init__(self, runner: Runner, column: Column, parent: Parent, model: Model) -> None:
-        self.name = model.name
+    def __init__(self, runner: Runner, column: Column, parent: Parent, model: Model | None) -> None:
+        self.name = model.name if model else ""
         self.replies: list[Reply] = []
-        self.attempts: list[history.Attempt] = []
+        self.made: list[history.Attempt] = []
         self._runner = runner
         self._parent = parent
         self._model = model
         self._start = column
         self._columns = {parent.text: column}
+        self._asked: Counter[str] = Counter()
+        recorded = earlier.recorded(parent)  # A damaged history is found before a run is paid for.
+        # A command that resumes must not take its own attempts for earlier ones.
+        began = self._once("began", lambda: {"time": history.now()})["time"]
+        self._past = [attempt for attempt in recorded if attempt.time < began]
 
     def run(self, jobs: Sequence[tuple[str, Case]]) -> Sequence[Run]:
         if self._runner.budget.max_cost is not None and self._runner.spent.unpriced:
@@ -47,18 +53,19 @@ class LiveLab:
         return max(0, limit - spent.runs)
 
     def record(self, draft: Draft) -> None:
-        self.attempts.append(self.put_on_record(f"attempt {len(self.attempts)}", draft))
+        self.made.append(self.put_on_record(f"attempt {len(self.made)}", draft))
         effect = draft.effect
         outcome = f" ({effect.better} better, {effect.worse} worse)" if effect else ""
         why = clip(" ".join(draft.rationale.split()), 100)
-        self.say(f"revision {len(self.attempts)} {draft.status}{outcome}. {why}")
+        self.say(f"revision {len(self.made)} {draft.status}{outcome}, from {draft.proposer}. {why}")
 
-    def earlier(self) -> Sequence[earlier.Earlier]:
-        return earlier.recorded(self._parent)
+    def attempts(self) -> Sequence[history.Attempt]:
+        return [*self._past, *self.made]
 
     def complete(self, request: Request) -> Reply:
-        spent = self._runner.spent
-        saved = self._once(f"reply {len(self.replies)} {spent.runs}", lambda: self._ask(request))
+        spent, key = self._runner.spent, history.fingerprint(ascii(request))
+        self._asked[key] += 1
+        saved = self._once(f"reply {key} {self._asked[key]}", lambda: self._ask(request))
         usage = saved["usage"] and Usage(**saved["usage"])
         reply = Reply(saved["text"], stop=saved["stop"], usage=usage, cost=saved["cost"])
         self.replies.append(reply)
@@ -86,6 +93,7 @@ class LiveLab:
     def _ask(self, request: Request) -> Row:
         if refusal := self._runner.spent.refusal(Budget(None, self._runner.budget.max_cost), 0):
             raise refusal
+        assert self._model
         reply = self._model.complete(request)
         kept = {name: getattr(reply, name) for name in ("text", "stop", "cost", "cost_margin")}
         return kept | {"usage": reply.usage and asdict(reply.usage)}

@@ -5,17 +5,33 @@ from the top, with those that it has paid for replayed.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from ratchet._improve.confirm import Confirmation, confirm
+from ratchet._improve.examples import Examples, is_copied
+from ratchet._improve.inputs import Inputs
 from ratchet._improve.lab import Lab
-from ratchet._improve.search import OUT_OF_BUDGET, Reviser, Search, Version
+from ratchet._improve.lessons import Lessons
+from ratchet._improve.proposers import Edits, Proposer, Schedule
+from ratchet._improve.search import OUT_OF_BUDGET, Search
 from ratchet._improve.split import Split
-from ratchet._results.records import Case
+from ratchet._improve.training import Training, Version
+from ratchet._models.interface import Model
+from ratchet._results.records import Case, Run
+from ratchet._revise import placing
+from ratchet._revise.guards import Guards
 from ratchet._runner.budget import BudgetSpentError
 
-RESERVE = 1 / 3
-"""The share of the budget that the search leaves for confirming."""
+
+@dataclass(frozen=True, slots=True)
+class Means:
+    """What the loop may revise with."""
+
+    reviser: Model | None
+    guards: Guards
+    evidence_tokens: int
+    examples: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +51,24 @@ class Ending:
         return self.confirmation is not None and self.confirmation.finding.outcome == "pass"
 
 
-def improve(lab: Lab, reviser: Reviser, start: str, cases: Split) -> Ending:
-    search = Search(lab, reviser, start, cases.train, RESERVE)
+def improve(lab: Lab, means: Means, start: str, cases: Split) -> Ending:
+    inputs, guards = Inputs(cases.train, start), means.guards
+    prose = cache(partial(placing.prose, suffix=guards.suffix))
+
+    def copied(run: Run, text: str) -> bool:
+        return is_copied(inputs.of_run(run), prose(text))
+
+    edits = means.reviser and Edits(means.reviser, guards, means.evidence_tokens)
+    proposers: list[Proposer] = [edits] if edits else []
+    proposers += [Examples(inputs, guards, cases.holdout)] if means.examples else []
+    proposers += [Lessons(means.reviser, inputs, guards)] if means.reviser else []
+    schedule = Schedule(proposers, lab.attempts())
+    search = Search(lab, Training(lab, cases.train, copied), start)
     try:
-        stopped = search.raise_accuracy()
-        search.cut_cost()
+        stopped = search.raise_accuracy(schedule)
+        search.prune(partial(placing.undo, suffix=guards.suffix))
+        if edits and not schedule.is_refused(edits):
+            search.cut_cost(replace(edits, goal="cost"))
     except BudgetSpentError:
         stopped = OUT_OF_BUDGET
     finalist, short = search.best, stopped == OUT_OF_BUDGET

@@ -7,10 +7,11 @@ from statistics import fmean
 from typing import Literal, Self
 
 from ratchet._gate import rules
-from ratchet._improve.confirm import Confirmation
 from ratchet._models.interface import Usage, total_cost, total_usage
+from ratchet._results.records import Case
 from ratchet._revise.history import Attempt
 from ratchet._statistics.intervals import Interval, mean_change, rate_change
+from ratchet._statistics.pairs import Evidence
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,22 +41,26 @@ class HeldOut:
     cost: Change | None
     """In dollars, or in tokens where the model has no price."""
     time: Change | None
-    suspects: Sequence[str]
+    mended: Sequence[str]
+    broken: Sequence[str]
 
     @classmethod
-    def of(cls, confirmation: Confirmation) -> Self | None:
-        evidence = confirmation.evidence
-        if not (pairs := evidence.pairs):
+    def of(cls, evidence: Evidence, cases: Sequence[Case]) -> Self | None:
+        if not (tallies := evidence.tallies):
             return None
-        gains = rate_change([after.passed - before.passed for before, after in pairs])
+        before = fmean(tally.base_passes / tally.base_tries for tally in tallies.values())
+        gains = rate_change([tally.change for tally in tallies.values()])
+        ran = {case.name: tallies[case.id] for case in cases if case.id in tallies}
+        means = evidence.by_case()
         return cls(
-            case_ids=list(evidence.tallies),
-            cases=len(evidence.tallies),
-            pairs=len(pairs),
-            pass_rate=Change("accuracy", fmean(before.passed for before, _ in pairs), gains),
-            cost=_change(rules.cost_of(evidence)),
-            time=_change(rules.time_of(evidence)),
-            suspects=confirmation.suspects,
+            case_ids=list(tallies),
+            cases=len(tallies),
+            pairs=len(evidence.pairs),
+            pass_rate=Change("accuracy", before, gains),
+            cost=_change(rules.cost_of(means)),
+            time=_change(rules.time_of(means)),
+            mended=[name for name, tally in ran.items() if rules.looks_broken(tally.swapped())],
+            broken=[name for name, tally in ran.items() if rules.looks_broken(tally)],
         )
 
 
@@ -75,15 +80,17 @@ class Improvement:
     holdout_cases: int
     holdout_marked: bool
     held_out: HeldOut | None
+    copied: Sequence[str]
+    """The ids of the training cases that are now worked examples in the prompt."""
     lost: Sequence[str]
-    """Training cases that once passed, and failed their last runs."""
+    """Training cases that once passed, and failed under the finalist."""
     revisions: dict[str, int]
     """By what became of them."""
     attempts: Sequence[Attempt]
     runs: Bill
     invalid_runs: int
     resumed_runs: int
-    reviser: str
+    reviser: str | None
     revising: Bill
     payback_tasks: int | None
     results: str | None

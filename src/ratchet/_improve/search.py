@@ -1,34 +1,31 @@
-"""Looks for a better text on the training cases. It claims nothing: `confirm` does that.
+"""Looks for a better text on the training cases. It claims nothing: `confirm` does that."""
 
-Runs go where they teach the most. A version runs only until enough failures are in hand. Its
-revision meets those failures first and then the cases that have waited longest, so that harm
-surfaces as the next round's failures.
-"""
-
-import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import TypeAlias
 
-from ratchet._errors import RatchetError
-from ratchet._gate.rules import TOLERATED_RISE
+from ratchet._gate.rules import TOLERATED_RISE, Amount, cost_of, time_of
 from ratchet._improve.lab import Lab
-from ratchet._models.interface import Model
-from ratchet._results.records import Case, Run
-from ratchet._revise.effect import Effect, measure
-from ratchet._revise.evidence import gather
-from ratchet._revise.guards import Guards
-from ratchet._revise.reviser import Draft, Goal, drafts
+from ratchet._improve.proposers import Observations, Proposer, Schedule
+from ratchet._improve.screening import FEWEST, PASSES, Screening
+from ratchet._improve.training import Training, Version
+from ratchet._results.records import Case, samples_by_case
+from ratchet._revise.effect import measure
+from ratchet._revise.history import fingerprint
+from ratchet._revise.proposal import Edit
+from ratchet._statistics.pairs import Evidence
+from ratchet._terminal import plural
 
-FAILURES = 6
-"""In hand before each revision."""
+Screen: TypeAlias = Callable[[Version, Version, Sequence[Case]], bool]
+"""Whether to keep a revision, given its parent and the cases that it was made from."""
+
+FAILURES = 4
+"""In hand before each revision, unless its proposer asks for more."""
 SHOWINGS = 6
-"""A case that fails on after so many revisions is set aside, so that it crowds out no other."""
+"""If a case still fails after so many revisions, proposers are no longer shown it."""
 PATIENCE = 8
-"""Rounds without progress before accuracy is given up."""
-CLEARLY = 2
-"""Standard deviations. A revision that is less plainly worse stays, and its harm is mended."""
-SMALLEST_BATCH = 4
+"""Revisions in a row that are dropped, after which the search ends."""
 COST_CASES = 20
 """Passing cases, on which a saving is tried."""
 COST_PATIENCE = 2
@@ -37,163 +34,163 @@ LEAST_SAVING = 0.01
 
 OUT_OF_BUDGET = "The search spent its share of the budget."
 _STALLED = "Progress stopped."
-
-
-@dataclass(frozen=True, slots=True)
-class Reviser:
-    model: Model
-    guards: Guards
-    evidence_tokens: int
-
-
-@dataclass(slots=True)
-class Version:
-    text: str
-    steps: Sequence[Draft] = ()
-    """The revisions that lead here from the start."""
-    runs: dict[Case, Run] = field(default_factory=dict)
-
-    def child(self, draft: Draft) -> "Version":
-        return Version(draft.after or self.text, (*self.steps, draft))
-
-    def cases(self, status: str) -> list[Case]:
-        return [case for case, run in self.runs.items() if run.status == status]
+_REPEATED = "The same revision was tried before."
+_LIKELY = 0.13
+"""The p-value of a saving that is worth confirming. Three cases can reach it."""
+_BATCH = 2, 12
+"""The fewest and the most cases that run at once, to find failures."""
 
 
 class Search:
-    def __init__(
-        self,
-        lab: Lab,
-        reviser: Reviser,
-        start: str,
-        cases: Sequence[Case],
-        reserve: float,
-    ) -> None:
-        self.best = Version(start)
+    def __init__(self, lab: Lab, training: Training, start: str) -> None:
+        self._kept = [Version(start)]
+        """Each is a revision of the one before."""
         self._lab = lab
-        self._reviser = reviser
-        self._reserve = reserve
-        self._all_runs: list[Run] = []
-        self._latest: dict[Case, Run | None] = dict.fromkeys(cases)
-        """Each case's last run under a kept version. The one that has waited longest is first."""
+        self._training = training
+        self._screening = Screening(training)
         self._showings: Counter[Case] = Counter()
+        self._tried = {a.result_sha256 for a in lab.attempts() if a.status == "dropped"}
+        self._tried.add(fingerprint(start))
 
-    def raise_accuracy(self) -> str:
-        """Progress is a new high in the cases that passed when they last ran. Says why it ended."""
-        most_passing = idle = 0
-        while idle < PATIENCE:
-            version = self.best
-            self._collect(version)
-            self._keep(version)
-            most_passing = max(most_passing, len(self._passing()))
-            failures = self._open_failures(version)
-            if self._runs_left() < len(failures) or (not failures and self._waiting(version)):
+    @property
+    def best(self) -> Version:
+        return self._kept[-1]
+
+    def raise_accuracy(self, schedule: Schedule) -> str:
+        """Says why it ended."""
+        idle = 0
+        while True:
+            self._collect(FAILURES)
+            if proposer := schedule.next():
+                self._collect(proposer.failures(list(self.best.runs.values())))
+            if (sound := self._screening.sound(self._kept)) < len(self._kept):
+                del self._kept[sound:]
+                self._lab.say("Went back, as later runs show that a kept revision did not help.")
+                continue
+            failures = self._open_failures()
+            if self._training.runs_left() < min(len(failures), FAILURES) + PASSES:
                 return OUT_OF_BUDGET
-            if not failures:
-                return _STALLED if version.cases("failed") else "Every training case passes."
-            draft = self._ask(version, "accuracy", [*failures, *version.cases("passed")])
-            # With no revision to try, nothing is learnt, and asking again is worth less.
-            self._showings.update(failures if draft.after else failures * 3)
-            if draft.after and self._mends(child := version.child(draft), failures):
-                self._keep(child)
-            idle = 0 if len(self._passing()) > most_passing else idle + 1
-        return _STALLED
+            if not (failures and proposer and idle < PATIENCE):
+                return _STALLED if self.best.cases("failed") else "Every training case passes."
+            fates = self._turn(
+                proposer, failures + self.best.cases("passed"), self._screening.gains
+            )
+            schedule.note(proposer, fates)
+            # A reviser that has nothing to say of these failures is soon shown others.
+            passed_over = {"unchanged", "insufficient_evidence"} & {*fates}
+            self._showings.update(
+                failures * (3 if passed_over else len({"kept", "dropped"} & {*fates}))
+            )
+            idle = 0 if "kept" in fates else idle + ("dropped" in fates)
 
-    def cut_cost(self) -> None:
+    def cut_cost(self, proposer: Proposer) -> None:
         idle = 0
         while idle < COST_PATIENCE and any(r.usage or r.seconds for r in self.best.runs.values()):
             lacking = max(0, COST_CASES - len(self.best.runs))
-            self._run(self.best, self._waiting(self.best)[:lacking])
+            self._training.run(self.best, self._training.waiting(self.best)[:lacking])
             cases = self.best.cases("passed")[:COST_CASES]
-            if not cases or self._runs_left() < len(cases):
+            if not cases or self._training.runs_left() < len(cases):
                 return
-            if not (draft := self._ask(self.best, "cost", cases)).after:
+            fates = self._turn(proposer, cases, self._saves)
+            if not {"kept", "dropped"} & {*fates}:
                 return
-            idle += 1
-            if self._saves(child := self.best.child(draft), cases):
-                self.best, idle = child, 0
+            idle = 0 if "kept" in fates else idle + 1
+
+    def prune(self, undo: Callable[[str, Edit], str]) -> None:
+        """Take out of the best version the edits that it does as well without."""
+        for edits in self._doubtful_edits():
+            text = self.best.text
+            for edit in reversed(edits):
+                text = undo(text, edit)
+            left = (
+                replace(s, edits=[e for e in s.edits if e not in edits]) for s in self.best.steps
+            )
+            shorter = Version(text, [step for step in left if step.edits])
+            if self._is_new(text) and self._does_as_well(shorter, edits):
+                self._lab.say(f"Took out {plural(len(edits), 'edit')} that added nothing.")
+                self._kept.append(shorter)
 
     def lost(self) -> list[Case]:
-        """The cases that once passed, and fail on though the reviser was shown them."""
-        once = {run.case for run in self._all_runs if run.status == "passed"}
-        return [case for case in self.best.cases("failed") if case in once and self._showings[case]]
+        """The training cases that passed under a kept version, and fail under the best one."""
+        once = {case for version in self._kept for case in version.cases("passed")}
+        return [case for case in self.best.cases("failed") if case in once]
 
-    def _mends(self, child: Version, failures: Sequence[Case]) -> bool:
-        self._run(child, failures)
-        if child.cases("passed"):
-            self._collect(child)
-        passing = self._passing()
-        retried = [case for case in passing if case in child.runs]
-        broke = sum(child.runs[case].status == "failed" for case in retried)
-        fixed = sum(bool(self._latest[c]) and c not in passing for c in child.cases("passed"))
-        # Every failure in hand was run again, but only a sample of the passes.
-        weight = len(passing) / max(1, len(retried))
-        plainly_worse = broke * weight - fixed >= CLEARLY * math.sqrt(fixed + broke * weight**2)
-        before = [run for run in self._latest.values() if run]
-        effect = measure(before, list(child.runs.values()))
-        return self._settle(child, effect, keep=fixed > 0 and not plainly_worse)
+    def _turn(self, proposer: Proposer, cases: Sequence[Case], helps: Screen) -> list[str]:
+        """Ask for one revision of the best version, and try it. Gives the fate of each try."""
+        parent = self.best
+        runs = [parent.runs[case] for case in cases]
+        others = [run for run in self._training.runs if parent.runs.get(run.case) is not run]
+        fates: list[str] = []
+        for draft in proposer.propose(
+            Observations(parent.text, runs, others, self._lab.attempts())
+        ):
+            if draft.after and not self._is_new(draft.after):
+                draft = replace(draft, after=None, status="refused", rationale=_REPEATED)
+            if draft.after:
+                keep = helps(parent, child := parent.child(draft), cases)
+                effect = measure(list(parent.runs.values()), list(child.runs.values()))
+                draft = replace(draft, status="kept" if keep else "dropped", effect=effect)
+                if keep:
+                    self._kept.append(child)
+                    for case in child.cases("passed"):
+                        del self._showings[case]
+            self._lab.record(draft)
+            fates.append(draft.status)
+        return fates
 
-    def _saves(self, child: Version, cases: Sequence[Case]) -> bool:
-        self._run(child, cases)
-        self._run(child, child.cases("failed"))  # One slip does not sink a saving; two do.
-        effect = measure(list(self.best.runs.values()), list(child.runs.values()))
-        cost, time = effect.cost or 0, effect.time or 0
+    def _saves(self, parent: Version, child: Version, shown: Sequence[Case]) -> bool:
+        self._training.run(child, shown)
+        self._training.run(child, child.cases("failed"))  # One slip does not sink it; two do.
+        evidence = Evidence.of(*(samples_by_case(each.runs.values()) for each in (parent, child)))
+        cost, time = cost_of(evidence), time_of(evidence)
         # These runs were not interleaved, so a rise in time is left for the confirmation to judge.
-        cheaper = cost <= -LEAST_SAVING or (time <= -TOLERATED_RISE and cost <= TOLERATED_RISE)
-        return self._settle(child, effect, cheaper and not effect.worse)
+        affordable = not cost or cost.rise <= TOLERATED_RISE
+        cheaper = _fell(cost, LEAST_SAVING) or (_fell(time, TOLERATED_RISE) and affordable)
+        return cheaper and all(tally.change >= 0 for tally in evidence.tallies.values())
 
-    def _settle(self, child: Version, effect: Effect, keep: bool) -> bool:
-        draft = replace(child.steps[-1], effect=effect)
-        self._lab.record(replace(draft, status="kept" if keep else "dropped"))
-        return keep
+    def _doubtful_edits(self) -> Iterator[Sequence[Edit]]:
+        """Those whose cases all still fail, and then each revision that later ones may cover."""
+        failing, steps = {case.id for case in self.best.cases("failed")}, self.best.steps
+        if idle := [e for step in steps for e in step.edits if e.cases and failing >= {*e.cases}]:
+            yield idle
+        yield from (step.edits for step in steps[:-1])
 
-    def _ask(self, version: Version, goal: Goal, cases: Iterable[Case]) -> Draft:
-        """The reviser's last try. One that makes no revision is recorded here."""
-        reviser, lab = self._reviser, self._lab
-        others = [run for run in self._all_runs if version.runs.get(run.case) is not run]
-        runs = [version.runs[case] for case in cases]
-        evidence = gather(runs, others, lab.earlier(), reviser.evidence_tokens)
-        tries = drafts(reviser.model, version.text, goal, evidence, reviser.guards, self._all_runs)
-        for draft in tries:
-            if not draft.after:
-                lab.record(draft)
-        return draft
+    def _does_as_well(self, shorter: Version, edits: Sequence[Edit]) -> bool:
+        """The cases that the edits were made for go first, as they would be the first to break."""
+        lacking = self._training.waiting(self.best)[: max(0, FEWEST - len(self.best.runs))]
+        if self._screening.repeats_differ or self._training.runs_left() < len(
+            self.best.runs
+        ) + 2 * len(lacking):
+            return False
+        self._training.run(self.best, lacking)
+        ids, runs = {case for edit in edits for case in edit.cases}, self.best.runs
+        cases = sorted(runs, key=lambda case: (case.id not in ids, runs[case].status != "passed"))
+        for done in range(0, len(cases), FAILURES):
+            self._training.run(shorter, cases[done : done + FAILURES])
+            if self._screening.net(self.best, shorter) < -2:
+                return False
+        return self._screening.net(self.best, shorter) >= 0
 
-    def _collect(self, version: Version) -> None:
-        """Run more cases, until enough failures are in hand or there is no more to run."""
-        while (wanted := FAILURES - len(self._open_failures(version))) > 0:
-            if not self._run(version, self._waiting(version)[: max(wanted, SMALLEST_BATCH)]):
+    def _collect(self, failures: int) -> None:
+        """Run the best version until it has so many failures, on at most half of the budget."""
+        training, floor = self._training, self._training.runs_left() // 2
+        while (lacking := failures - len(self._open_failures())) > 0:
+            batch = training.waiting(self.best)[: min(max(lacking, _BATCH[0]), _BATCH[1])]
+            if (lacking < failures and training.runs_left() <= floor) or not training.run(
+                self.best, batch
+            ):
                 return
 
-    def _run(self, version: Version, cases: Sequence[Case]) -> bool:
-        """As many of them as the budget allows. Says whether that was any."""
-        affordable = cases[: max(0, self._runs_left())]
-        runs = self._lab.run([(version.text, case) for case in affordable])
-        version.runs.update(zip(affordable, runs, strict=True))
-        self._all_runs += runs
-        if runs and all(run.error for run in self._all_runs):
-            raise RatchetError(f"Every run so far is invalid: {runs[0].error}")
-        return bool(runs)
+    def _open_failures(self) -> list[Case]:
+        """The one that was shown least comes first."""
+        failures = (case for case in self.best.cases("failed") if self._showings[case] < SHOWINGS)
+        return sorted(failures, key=self._showings.__getitem__)
 
-    def _runs_left(self) -> int:
-        left = self._lab.runs_left()
-        return left - math.ceil((left + len(self._all_runs)) * self._reserve)
+    def _is_new(self, text: str) -> bool:
+        new = fingerprint(text) not in self._tried
+        self._tried.add(fingerprint(text))
+        return new
 
-    def _keep(self, version: Version) -> None:
-        self.best = version
-        for case, run in version.runs.items():
-            if self._latest[case] is not run:
-                del self._latest[case]
-                self._latest[case] = run
-                if run.status == "passed":
-                    self._showings[case] = 0
 
-    def _waiting(self, version: Version) -> list[Case]:
-        unseen = (case for case in self._latest if case not in version.runs)
-        return sorted(unseen, key=lambda case: not case.critical)
-
-    def _open_failures(self, version: Version) -> list[Case]:
-        return [case for case in version.cases("failed") if self._showings[case] < SHOWINGS]
-
-    def _passing(self) -> set[Case]:
-        return {case for case, run in self._latest.items() if run and run.status == "passed"}
+def _fell(amount: Amount | None, least: float) -> bool:
+    return amount is not None and amount.rise <= -least and amount.p_value(-1) <= _LIKELY

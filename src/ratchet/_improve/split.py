@@ -8,7 +8,7 @@ from ratchet._errors import InputError
 from ratchet._results.records import Case
 
 _HELD_OUT = 1 / 3
-_FEWEST_HELD_OUT = 3
+_FEWEST_HELD_OUT = 5
 
 
 @dataclass(frozen=True, slots=True)

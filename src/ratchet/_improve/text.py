@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ratchet._improve.report import Bill, Change, HeldOut, Improvement
 from ratchet._models.standin import NOTICE
-from ratchet._terminal import dollars, listing, shown
+from ratchet._terminal import dollars, listing, plural, shown
 
 FORMS = {
     "accuracy": ("Pass rate", "{:.0%}", "{:+.1%}"),
@@ -27,8 +27,10 @@ def _lines(report: Improvement) -> Iterator[str]:
         yield f"Kept {report.parent}. {report.reason}"
     if report.finalist:
         yield f"The finalist is unconfirmed, and is no version: {report.finalist}"
+    if report.copied:
+        yield copied(report)
     if report.lost:
-        yield f"Training cases that once passed, and failed their last runs: {listing(report.lost)}"
+        yield f"Training cases that once passed, and now fail: {listing(report.lost)}"
     fates = ", ".join(f"{count} {fate}" for fate, count in report.revisions.items())
     yield f"Revisions: {fates or 'none'}. {report.stopped}"
     chosen = "as marked" if report.holdout_marked else "by a hash of the id, as none is marked"
@@ -38,7 +40,8 @@ def _lines(report: Improvement) -> Iterator[str]:
     invalid = f" Invalid: {report.invalid_runs:,}." if report.invalid_runs else ""
     resumed = f" Resumed: {report.resumed_runs:,}." if report.resumed_runs else ""
     yield f"Runs: {itemised(report.runs)}{invalid}{resumed}"
-    yield f"Calls to the reviser, {report.reviser}: {itemised(report.revising)}"
+    if report.reviser:
+        yield f"Calls to the reviser, {report.reviser}: {itemised(report.revising)}"
     if report.payback_tasks is not None:
         yield f"The saving pays all that back after {report.payback_tasks:,} tasks."
     elif report.version:
@@ -51,11 +54,19 @@ def _lines(report: Improvement) -> Iterator[str]:
         yield NOTICE
 
 
+def copied(report: Improvement) -> str:
+    return (
+        f"It copies the text of {plural(len(report.copied), 'training case')} into the prompt, as "
+        "worked examples. Read them for private data; --no-examples turns them off."
+    )
+
+
 def _held_out(held_out: HeldOut) -> Iterator[str]:
     yield f"\nOn {held_out.cases:,} held-out cases, in {held_out.pairs:,} pairs of runs:"
     yield from map(_change, filter(None, (held_out.pass_rate, held_out.cost, held_out.time)))
-    if held_out.suspects:
-        yield f"  May be broken, and the budget could not tell: {listing(held_out.suspects)}"
+    yield f"  Mended: {len(held_out.mended):,}. Broken: {len(held_out.broken):,}."
+    if held_out.broken:
+        yield f"  Broken cases: {listing(held_out.broken, 20)}"
     yield ""
 
 

@@ -1,7 +1,7 @@
 """Anthropic's Messages API."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -71,7 +71,7 @@ class AnthropicMessages:
             body["cache_control"] = _CACHE
         output: dict[str, Any] = {}
         if request.schema:
-            output["format"] = {"type": "json_schema", "schema": request.schema}
+            output["format"] = {"type": "json_schema", "schema": _accepted(request.schema)}
         if self._settings.effort:
             output["effort"] = self._settings.effort
         return body | {"output_config": output} if output else body
@@ -132,3 +132,11 @@ def _blocks(message: Message) -> list[dict[str, Any]]:
                 for block in message.native
                 if block["type"] != "text" or block.get("text", "").strip()
             ]
+
+
+def _accepted(schema: Any) -> Any:
+    """The API refuses a schema that bounds the length of a list."""
+    if not isinstance(schema, Mapping):
+        return schema
+    bounded = schema.get("type") == "array"
+    return {k: _accepted(v) for k, v in schema.items() if not (bounded and k == "maxItems")}

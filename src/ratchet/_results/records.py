@@ -1,6 +1,7 @@
 """Columns, cases and runs. They hold for any promptfoo project."""
 
 import glob
+import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,9 @@ from ratchet._statistics.pairs import Sample
 from ratchet._terminal import clip
 
 Status: TypeAlias = Literal["passed", "failed", "invalid"]
+
+HIDDEN = "[REDACTED]"
+"""What promptfoo saves in place of a value that may be a secret: a password, or any base64."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +93,10 @@ class Run:
     @property
     def by_standin(self) -> bool:
         return self.transcript is not None and self.transcript.model == STANDIN
+
+    @property
+    def reply(self) -> Any:
+        return self.transcript.summary if self.transcript else self.output
 
     @property
     def sample(self) -> Sample:
@@ -166,6 +174,21 @@ def samples_by_case(runs: Iterable[Run]) -> dict[str, list[Sample]]:
         if run.status != "invalid":
             samples.setdefault(run.case.id, []).append(run.sample)
     return samples
+
+
+def wording(case: Case) -> str:
+    """What two cases share if they ask the same thing. An unseen input is like no other."""
+    unseen = not case.input or HIDDEN in str(case.input)
+    return case.id if unseen else json.dumps(_folded(case.input), sort_keys=True)
+
+
+def _folded(value: Any) -> Any:
+    """Without letter case, spacing or the mark that ends a sentence."""
+    if isinstance(value, Mapping):
+        return {key: _folded(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_folded(inner) for inner in value]
+    return " ".join(value.casefold().split()).rstrip(".!? ") if isinstance(value, str) else value
 
 
 def _ends_in(label: str, name: str) -> bool:

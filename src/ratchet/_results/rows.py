@@ -10,14 +10,12 @@ from typing import Any, TypeAlias
 from ratchet._agent.steps import Transcript, is_amount
 from ratchet._models.interface import Usage
 from ratchet._promptfoo.grading import Check
-from ratchet._results.records import Case, Column, Run, Status
+from ratchet._results.records import HIDDEN, Case, Column, Run, Status
 from ratchet._secrets import redact
 
 Row: TypeAlias = Mapping[str, Any]
 
 NO_CHECKS = "The case has no checks."
-HIDDEN = "[REDACTED]"
-"""What promptfoo saves in place of a value that may be a secret: a password, or any base64."""
 TWIN = "ratchet_twin"
 """The key in a case's metadata that tells it from others with the same vars and checks."""
 

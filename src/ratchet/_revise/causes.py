@@ -1,25 +1,33 @@
-"""Groups failures by their cause."""
+"""Groups failures by their cause: the rule that they broke, what was expected, or the check."""
 
+import json
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import chain, zip_longest
+from typing import Any
 
-from ratchet._promptfoo.grading import RULE_MARK
+from ratchet._promptfoo.grading import RULE_MARK, Check
 from ratchet._results.records import Run
+from ratchet._revise.expected import expected
 
 _NUMBER = re.compile(r"\d+")
 
 
 @dataclass(frozen=True, slots=True)
 class Cause:
-    """The failures of one check that broke one rule, or whose reasons differ only in numbers."""
-
     check: str
-    rule: str
-    reason: str
+    rule: str = ""
+    """As a Ratchet grader names it."""
+    answer: str = ""
+    """What all of these cases expect, such as a label or a tool's name."""
+    pattern: str = ""
+    """Their reason, with the numbers masked."""
+    reason: str = field(default="", compare=False)
     """As the first of the runs gives it."""
-    runs: Sequence[Run]
+    runs: Sequence[Run] = field(default=(), compare=False)
 
 
 def usable(runs: Sequence[Run]) -> list[Run]:
@@ -28,22 +36,55 @@ def usable(runs: Sequence[Run]) -> list[Run]:
 
 
 def group(runs: Sequence[Run]) -> list[Cause]:
-    """The commonest cause first."""
-    found: dict[tuple[str, str], list[tuple[str, str, Run]]] = defaultdict(list)
+    """The commonest cause first. A run may have several."""
+    answers = Counter(each.text for case in {r.case for r in runs} if (each := expected(case)))
+    found: dict[Cause, list[tuple[str, Run]]] = defaultdict(list)
     for run in runs:
-        for check, rule, reason in _problems(run):
-            found[check, rule or _NUMBER.sub("0", reason)].append((rule, reason, run))
+        for check in run.checks if run.status == "failed" else ():
+            for key, reason in () if check.passed else _causes(run, check, answers):
+                found[key].append((reason, run))
     causes = [
-        Cause(check, *failures[0][:2], list({run.id: run for *_, run in failures}.values()))
-        for (check, _), failures in found.items()
+        replace(key, reason=failures[0][0], runs=list({r.id: r for _, r in failures}.values()))
+        for key, failures in found.items()
     ]
     return sorted(causes, key=lambda cause: -len(cause.runs))
 
 
-def _problems(run: Run) -> Iterator[tuple[str, str, str]]:
-    """Check, rule and reason. Only Ratchet's own graders name a rule."""
-    for check in run.checks:
-        if run.status == "failed" and not check.passed:
-            for line in check.reason.splitlines() if RULE_MARK in check.reason else [check.reason]:
-                reason, marked, rule = line.rpartition(RULE_MARK)
-                yield (check.name, rule, reason) if marked else (check.name, "", line)
+def in_turn(groups: Iterable[Sequence[Run]]) -> list[Run]:
+    """One run of each group, then a second of each, and so on. One run to a case."""
+    runs: dict[str, Run] = {}
+    for run in chain.from_iterable(zip_longest(*groups)):
+        if run:
+            runs.setdefault(run.case.id, run)
+    return list(runs.values())
+
+
+def _causes(run: Run, check: Check, answers: Counter[str]) -> Iterator[tuple[Cause, str]]:
+    """What each problem of a failed check is grouped by, and its own reason."""
+    wanted = expected(run.case, check.name)
+    if RULE_MARK in check.reason or not wanted:
+        for line in check.reason.splitlines() if RULE_MARK in check.reason else [check.reason]:
+            reason, marked, rule = line.rpartition(RULE_MARK)
+            if marked:
+                yield Cause(check.name, rule=rule), reason
+            else:
+                yield Cause(check.name, pattern=_NUMBER.sub("0", line)), line
+    elif wanted.whole and (fields := _json_object(wanted.text)) is not None:
+        for reason in _wrong_fields(fields, _json_object(run.reply)):
+            yield Cause(check.name, pattern=reason), reason
+    else:
+        answer = wanted.text if answers[wanted.text] > 1 else ""
+        yield Cause(check.name, answer=answer), check.reason
+
+
+def _wrong_fields(wanted: dict[str, Any], given: dict[str, Any] | None) -> list[str]:
+    if given is None:
+        return ["The reply is not one bare JSON object."]
+    wrong = (name for name in wanted | given if wanted.get(name, ...) != given.get(name, ...))
+    return [f"The field `{name}` is wrong." for name in wrong] or ["The JSON is laid out wrongly."]
+
+
+def _json_object(reply: object) -> dict[str, Any] | None:
+    with suppress(ValueError, RecursionError):
+        reply = json.loads(reply) if isinstance(reply, str) else reply
+    return reply if isinstance(reply, dict) else None

@@ -27,11 +27,11 @@ class Earlier:
     effect: Effect | None
 
 
-def recorded(parent: Parent) -> list[Earlier]:
+def recorded(parent: Parent) -> list[history.Attempt]:
     """The attempts in the history that belong to this prompt, the oldest first."""
     ours = family(Path(parent.relative(parent.path)))
     return [
-        describe(attempt)
+        attempt
         for attempt in history.read(parent.project)
         if any(path and family(Path(path)) == ours for path in (attempt.parent, attempt.version))
     ]

@@ -1,13 +1,12 @@
 """What the reviser is shown, packed into a budget of tokens."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from itertools import chain, zip_longest
 from typing import TypeVar
 
 from ratchet._results.records import Run
-from ratchet._revise.causes import Cause, group, usable
+from ratchet._revise.causes import Cause, group, in_turn, usable
 from ratchet._revise.earlier import Earlier
 from ratchet._revise.excerpts import Example, example, excerpt
 from ratchet._revise.spending import PerRun, ToolUse, per_run, tool_use
@@ -85,7 +84,7 @@ def gather(
         passed=len(passes),
         failed=len(runs) - len(passes),
         causes=headlines,
-        failures=room.take("failures", _in_turn(causes), example, 1),
+        failures=room.take("failures", in_turn(c.runs for c in causes), example, 1),
         passing_cases=passing_cases,
         passes=shown,
         per_run=per_run(runs),
@@ -127,15 +126,6 @@ def _headline(cause: Cause) -> Headline:
     cases = list(dict.fromkeys(run.case.id for run in cause.runs))[:_CASES_PER_CAUSE]
     check, rule, reason = map(excerpt, (cause.check, cause.rule, cause.reason))
     return Headline(check, rule, reason, len(cause.runs), [excerpt(case) for case in cases])
-
-
-def _in_turn(causes: Iterable[Cause]) -> list[Run]:
-    """One run of each cause, then a second of each, and so on. One run to a case."""
-    runs: dict[str, Run] = {}
-    for run in chain.from_iterable(zip_longest(*(cause.runs for cause in causes))):
-        if run:
-            runs.setdefault(run.case.id, run)
-    return list(runs.values())
 
 
 def _telling_first(earlier: Sequence[Earlier]) -> list[Earlier]:

@@ -18,7 +18,8 @@ from ratchet._revise.proposal import Edit, Status
 from ratchet._secrets import redact
 
 FOLDER = Path("results", "history")
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks `proposer` and `result_sha256`, and is read with their defaults."""
 
 Outcome: TypeAlias = Status | Literal["refused", "kept", "dropped", "unconfirmed"]
 """The last three are those of `improve`."""
@@ -41,6 +42,9 @@ class Attempt:
     cost: float | None
     effect: Effect | None = None
     """Where `improve` tried it. Never from held-out cases, as later revisers read it."""
+    proposer: str = "edits"
+    result_sha256: str | None = None
+    """Of the revised text."""
 
 
 def now() -> str:

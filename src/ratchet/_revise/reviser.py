@@ -18,7 +18,7 @@ from ratchet._revise.evidence import Evidence, as_text
 from ratchet._revise.excerpts import excerpt
 from ratchet._revise.guards import Guards
 from ratchet._revise.parent import Parent
-from ratchet._revise.proposal import SCHEMA, Edit, Proposal, RefusalError, apply
+from ratchet._revise.proposal import Edit, Proposal, RefusalError, Status, apply, schema
 from ratchet._secrets import redact
 from ratchet._versions import split_rules
 
@@ -27,11 +27,21 @@ Goal: TypeAlias = Literal["accuracy", "cost"]
 TRIES = 3
 
 _BRIEF = Path(__file__).with_name("reviser.md").read_text(encoding="utf-8")
+_GOALS = {
+    "accuracy": "Cases fail. Find why, and make the smallest edits that would prevent each kind "
+    "of failure. Only if the runs cannot show why, give the status `insufficient_evidence`.",
+    "cost": "Remove work that serves no purpose, and keep every check that has one. If there is "
+    "none, give the status `unchanged` and no edits.",
+}
+_STATUSES: dict[Goal, Sequence[Status]] = {
+    "accuracy": ("revised", "insufficient_evidence"),
+    "cost": ("revised", "unchanged", "insufficient_evidence"),
+}
 
 
 @dataclass(frozen=True, slots=True)
 class Draft:
-    """One reply of the reviser, and what became of it."""
+    """One proposed revision, and what became of it."""
 
     before: str
     after: str | None
@@ -39,9 +49,11 @@ class Draft:
     status: history.Outcome
     rationale: str
     edits: Sequence[Edit]
-    tokens: Usage | None
-    cost: float | None
+    tokens: Usage | None = Usage()  # noqa: RUF009
+    cost: float | None = 0
     effect: Effect | None = None
+    proposer: str = "edits"
+    goal: Goal = "accuracy"
 
     def attempt(self, parent: Parent, reviser: str, written: Path | None = None) -> history.Attempt:
         return history.Attempt(
@@ -56,6 +68,8 @@ class Draft:
             tokens=self.tokens,
             cost=self.cost,
             effect=self.effect,
+            proposer=self.proposer,
+            result_sha256=self.after and history.fingerprint(self.after),
         )
 
 
@@ -78,7 +92,10 @@ def request(text: str, goal: Goal, evidence: Evidence, refused: Sequence[Draft] 
             for draft in refused
         ],
     }
-    return Request(_BRIEF, [UserMessage(as_text(given))], schema=SCHEMA)
+    brief = f"{_BRIEF}\n{_GOALS[goal]}\n"
+    return Request(
+        brief, [UserMessage(as_text(given))], schema=schema(_STATUSES[goal], bounded=True)
+    )
 
 
 def drafts(
@@ -88,7 +105,7 @@ def drafts(
     refused: list[Draft] = []
     while len(refused) < TRIES:
         reply = model.complete(request(text, goal, evidence, refused))
-        draft = Draft(text, None, "refused", "", (), reply.usage, reply.cost)
+        draft = Draft(text, None, "refused", "", (), reply.usage, reply.cost, goal=goal)
         try:
             proposal = Proposal.read(reply)
             draft = replace(draft, edits=proposal.edits)

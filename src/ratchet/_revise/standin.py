@@ -16,6 +16,9 @@ def player(request: Request, chance: Random) -> Script:
     first = request.messages[0]
     if not isinstance(first, UserMessage):
         return
+    if not request.schema:  # It is asked for one lesson.
+        yield first.text.partition("The rule is: ")[2].partition("\n")[0]
+        return
     given = json.loads(first.text)
     instructions, evidence = given["instructions"], given["evidence"]
     if given["refused"]:

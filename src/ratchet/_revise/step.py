@@ -59,7 +59,8 @@ class Step:
         [group] = (group for group in results.groups() if column in group)
         others = [c for c in group if c.provider == column.provider and c != column]
         versions = {_name(c): results.runs[c] for c in others}
-        known = earlier.with_results(earlier.recorded(parent), versions | {parent.path.stem: runs})
+        recorded = list(map(earlier.describe, earlier.recorded(parent)))
+        known = earlier.with_results(recorded, versions | {parent.path.stem: runs})
         elsewhere = [run for other in others for run in results.runs[other]]
         return cls(parent, runs, gather(runs, elsewhere, known, tokens))
 

@@ -38,19 +38,23 @@ def fall_score(tallies: Iterable[Tally]) -> float:
     return shortfall / math.sqrt(variance) if variance else -math.inf
 
 
-def fallen_cases(tallies: Mapping[str, Tally], alpha: float) -> list[str]:
-    """The cases whose own falls are confirmed, with at most `alpha` chance that any is false.
+def fallen_groups(groups: Mapping[str, Sequence[Tally]], alpha: float) -> list[str]:
+    """The groups of cases whose falls are confirmed, with at most `alpha` chance that any is false.
 
-    Fisher's test with Tarone's correction: `alpha` is shared among only those cases that have
+    Fisher's test with Tarone's correction: `alpha` is shared among only those groups that have
     enough passes and failures to reach their share.
     """
-    kinds = Counter(tallies.values())
-    smallest = {tally: _dealt(tally)[1][0] for tally in kinds}
+    kinds = Counter(map(tuple, groups.values()))
+    smallest = {kind: math.prod(_dealt(tally)[1][0] for tally in kind) for kind in kinds}
     shares = 1
-    while sum(cases for t, cases in kinds.items() if smallest[t] <= alpha / shares) > shares:
+    while sum(count for kind, count in kinds.items() if smallest[kind] <= alpha / shares) > shares:
         shares += 1
-    fallen = {tally for tally in kinds if fall_p_value([tally]) <= alpha / shares}
-    return [case for case, tally in tallies.items() if tally in fallen]
+    fallen = {kind for kind in kinds if fall_p_value(kind) <= alpha / shares}
+    return [name for name, tallies in groups.items() if tuple(tallies) in fallen]
+
+
+def fallen_cases(tallies: Mapping[str, Tally], alpha: float) -> list[str]:
+    return fallen_groups({case: (tally,) for case, tally in tallies.items()}, alpha)
 
 
 @cache

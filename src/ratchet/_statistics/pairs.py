@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Literal, NamedTuple, TypeAlias
 
 Measure: TypeAlias = Literal["cost", "tokens", "seconds"]
@@ -49,6 +50,8 @@ class Evidence:
     tallies: dict[str, Tally] = field(default_factory=dict)
     """By case."""
     pairs: list[Pair] = field(default_factory=list)
+    cases: list[str] = field(default_factory=list)
+    """The case of each pair."""
 
     @classmethod
     def of(
@@ -62,11 +65,21 @@ class Evidence:
                     _passes(before), len(before), _passes(after), len(after)
                 )
                 evidence.pairs += zip(before, after, strict=False)
+                evidence.cases += [case] * min(len(before), len(after))
         return evidence
 
     def add(self, case: str, pair: Pair) -> None:
         self.tallies[case] = self.tallies.get(case, UNTRIED).plus(pair)
         self.pairs.append(pair)
+        self.cases.append(case)
+
+    def by_case(self) -> "Evidence":
+        """With one pair for each case, which holds the means of its figures."""
+        grouped: dict[str, list[Pair]] = {}
+        for case, pair in zip(self.cases, self.pairs, strict=True):
+            grouped.setdefault(case, []).append(pair)
+        means = [(_mean([a for a, _ in p]), _mean([b for _, b in p])) for p in grouped.values()]
+        return Evidence(self.tallies, means, list(grouped))
 
     def figures(self, measure: Measure) -> tuple[list[float], list[float]] | None:
         """Each version's figures, pair by pair, unless a run lacks one."""
@@ -77,3 +90,8 @@ class Evidence:
 
 def _passes(samples: Iterable[Sample]) -> int:
     return sum([sample.passed for sample in samples])
+
+
+def _mean(samples: Sequence[Sample]) -> Sample:
+    _, *measures = zip(*samples, strict=True)
+    return Sample(samples[0].passed, *(None if None in each else fmean(each) for each in measures))

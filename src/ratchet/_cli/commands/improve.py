@@ -31,6 +31,9 @@ def improve(
     out: revising.Out = None,
     evidence_tokens: revising.EvidenceTokens = revising.EVIDENCE_TOKENS,
     max_growth: revising.MaxGrowth = revising.IMPROVE_GROWTH,
+    no_examples: Annotated[
+        bool, typer.Option("--no-examples", help="Copy no case into the prompt.")
+    ] = False,
     workers: Annotated[
         int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Runs at once.")
     ] = None,
@@ -48,7 +51,9 @@ def improve(
         raise InputError(f"--max-cost is {max_cost}. Use a number of dollars above 0.")
     load_dotenv()
     budget = Budget(max_runs or (None if max_cost else DEFAULT_RUNS), max_cost)
-    options = command.Options(start, revising.named(reviser), out, evidence_tokens, max_growth)
+    options = command.Options(
+        start, revising.named(reviser), out, evidence_tokens, max_growth, not no_examples
+    )
     name = f"improve {start or ''}"
     with open_runner(
         config or default_config(),

@@ -1,0 +1,1 @@
+"""Labelled tasks on a real model, and the optimisers that are measured on them."""

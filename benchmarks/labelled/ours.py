@@ -1,0 +1,36 @@
+"""`ratchet init` and `ratchet improve` on a labelled task, as a user would type them."""
+
+import json
+import shutil
+from pathlib import Path
+
+from labelled import agent
+from labelled.task import Task
+from measure import output_of
+
+
+def optimise(
+    task: Task, seed: int, budget: int | None, reviser: str, folder: Path
+) -> tuple[str, int, int]:
+    """The prompt that it leaves in use, its runs and its calls to the reviser.
+
+    The seed renames the cases, which changes the order in which the loop meets them.
+    """
+    saved = folder / "report.json"
+    if not (folder / "evals").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        shutil.copy(agent.__file__, folder / "agent.py")
+        (folder / "prompt.md").write_text(task.prompt)
+        rows = ({**row, "id": f"{row['id']}-{seed}"} for row in task.rows("cases"))
+        (folder / "cases.jsonl").write_text("\n".join(map(json.dumps, rows)))
+        files = ["--instructions", "prompt.md", "--cases", "cases.jsonl"]
+        output_of(
+            ["ratchet", "init", "evals", "--agent", f"agent:{task.function}", *files], folder, {}
+        )
+    if not saved.exists():
+        limit = ["--max-runs", str(budget)] if budget else []
+        command = ["ratchet", "improve", "--reviser", reviser, *limit, "--json"]
+        saved.write_bytes(output_of(command, folder / "evals", {}))
+    report = json.loads(saved.read_bytes())
+    prompt = folder / "evals" / (report["version"] or report["parent"])
+    return prompt.read_text(), report["runs"]["calls"], report["revising"]["calls"]

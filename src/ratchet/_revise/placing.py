@@ -1,0 +1,95 @@
+"""Where in a prompt a new lesson or example goes, and how an edit is taken out again."""
+
+import json
+import re
+import textwrap
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+import yaml
+
+from ratchet._revise.proposal import Edit, RefusalError
+from ratchet._versions import split_rules
+
+LESSONS, EXAMPLES = "## Lessons", "## Examples"
+
+_STRUCTURED = (".json", ".yaml", ".yml")
+_PLACEHOLDER = re.compile(r"\{\{|\{%")
+_LOCKED = re.compile(r"<!-- locked -->.*?(?:<!-- /locked -->|\Z)", re.DOTALL)
+_OPENS = re.compile(r"\{%-?\s*(if|for|raw|macro|block|filter)\b")
+_CLOSES = re.compile(r"\{%-?\s*end")
+
+
+def prose(text: str, suffix: str) -> str:
+    """The instructions in a prompt file. In a chat prompt, that is its system or first message."""
+    node = _message(text) if suffix in _STRUCTURED else None
+    return node.value if node else split_rules(text)[0]
+
+
+def with_prose(text: str, suffix: str, change: Callable[[str], str]) -> str:
+    """The file with other instructions. All else stays as it is, byte for byte."""
+    if suffix not in _STRUCTURED:
+        instructions, rules = split_rules(text)
+        return change(instructions) + rules
+    if not (node := _message(text)):
+        raise RefusalError("The prompt has no message of plain text to add to.")
+    start, end, new = node.start_mark.index, node.end_mark.index, change(node.value)
+    old = text[start:end]
+    indent = re.search(r"\n( +)\S", old)
+    if node.style == "|" and indent and old.partition("\n")[0].strip() in ("|", "|-"):
+        body = textwrap.indent(new.rstrip("\n"), indent[1])
+        written = old.partition("\n")[0] + "\n" + body
+    else:
+        written = json.dumps(new, ensure_ascii=False)
+    return text[:start] + written + old[len(old.rstrip("\n")) :] + text[end:]
+
+
+def add(text: str, heading: str, lines: str) -> str:
+    """At the end of the list under the heading, which is made if it is not there."""
+    section = re.compile(rf"^{heading}\n(\n(?!#|.*\{{[{{%]).+)*", re.MULTILINE)
+    open_text = _LOCKED.sub(lambda locked: "#" * len(locked[0]), text)
+    if found := section.search(open_text):
+        body = text[: found.end()].rstrip("\n")
+        return f"{body}\n{lines}{text[len(body) :]}"
+    place = _end_of_guidance(open_text)
+    before, after = text[:place].rstrip("\n"), text[place:]
+    ending = f"\n\n{after}" if after else text[len(before) :]
+    return f"{before}\n\n{heading}\n\n{lines}{ending}".lstrip("\n")
+
+
+def undo(text: str, edit: Edit, suffix: str) -> str:
+    """The text without the edit, or as it is where later edits have built on that."""
+    if edit.old:
+        return text.replace(edit.new, edit.old) if text.count(edit.new) == 1 else text
+    return with_prose(text, suffix, partial(_remove, lines=edit.new.rstrip("\n")))
+
+
+def _remove(text: str, lines: str) -> str:
+    shorter = re.sub(rf"\n{re.escape(lines)}$", "", text, count=1, flags=re.MULTILINE)
+    for heading in (LESSONS, EXAMPLES):
+        shorter = re.sub(rf"\n\n{heading}\n(?=\n\n|\n?\Z)|\A{heading}\n\n\n", "", shorter)
+    return shorter
+
+
+def _end_of_guidance(text: str) -> int:
+    """A template mostly ends with the case's own input, and guidance belongs before that."""
+    starts = [0, *(gap.end() for gap in re.finditer(r"\n\n+(?=.)", text))]
+    place = len(text)
+    for start, end in reversed(list(zip(starts, [*starts[1:], len(text)], strict=True))):
+        if _PLACEHOLDER.search(text, start, end):
+            if len(_OPENS.findall(text, 0, start)) == len(_CLOSES.findall(text, 0, start)):
+                place = start
+        elif place < len(text) or start < starts[-1]:  # The last may be a cue, such as "Answer:".
+            break
+    return place
+
+
+def _message(text: str) -> yaml.ScalarNode | None:
+    contents = []
+    with suppress(yaml.YAMLError, AttributeError, TypeError, ValueError):
+        for message in getattr(yaml.compose(text, yaml.SafeLoader), "value", ()):
+            parts = {key.value: value for key, value in message.value}
+            if isinstance(content := parts.get("content"), yaml.ScalarNode):
+                contents.append((parts["role"].value not in ("system", "developer"), content))
+    return min(contents, key=lambda found: found[0])[1] if contents else None
