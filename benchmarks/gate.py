@@ -17,8 +17,8 @@ from statistics import fmean
 from typing import TypeAlias
 
 from ratchet._gate.decide import Decision, decide, judge
-from ratchet._gate.rules import Rule
-from ratchet._statistics.pairs import Evidence, Pair, Sample
+from ratchet._gate.rules import Criteria
+from ratchet._statistics.pairs import Pair, PairedRuns, Sample
 
 Rates: TypeAlias = Sequence[float]
 Tries: TypeAlias = Sequence[Sequence[bool]]
@@ -55,7 +55,7 @@ def simulated() -> Iterator[tuple[str, Rates, Rates]]:
         yield f"Deterministic, 1 of {size:,} broken", [1] * size, [0] + [1] * (size - 1)
 
 
-def adaptive(base: Rates, candidate: Rates, chance: Random, rule: Rule) -> Result:
+def adaptive(base: Rates, candidate: Rates, chance: Random, rule: Criteria) -> Result:
     runs = 0
 
     def draw(cases: Sequence[str]) -> list[Pair]:
@@ -75,7 +75,7 @@ def on_saved(base: Tries, candidate: Tries) -> Decision:
         {str(case): [SAMPLES[passed] for passed in tries] for case, tries in enumerate(side)}
         for side in (base, candidate)
     )
-    return judge(Evidence.of(before, after), Rule())
+    return judge(PairedRuns.of(before, after), Criteria())
 
 
 def tried(rates: Rates, repeats: int, chance: Random) -> Tries:
@@ -98,7 +98,7 @@ def heading(*cells: str) -> None:
 
 def compare_gates(name: str, base: Rates, candidate: Rates, gates: int) -> None:
     chance = Random(name)
-    ours = [adaptive(base, candidate, chance, Rule()) for _ in range(gates)]
+    ours = [adaptive(base, candidate, chance, Criteria()) for _ in range(gates)]
     fall = fmean(base) - fmean(candidate)
     passed = [r.decision.could_miss or 0 for r in ours if r.decision.outcome == "pass"]
     understated = sum(fall > could_miss + 1e-9 for could_miss in passed)
@@ -174,7 +174,7 @@ def main() -> None:
     heading("Reference suite, `--rule adopt`", "Adopted", "Runs")
     for gain in (0, 0.1, 0.2):
         chance, lower = Random(gain), [rate - gain for rate in REFERENCE]
-        found = [adaptive(lower, REFERENCE, chance, Rule(True)) for _ in range(options.gates)]
+        found = [adaptive(lower, REFERENCE, chance, Criteria(True)) for _ in range(options.gates)]
         adopted = share([result.decision.outcome == "pass" for result in found])
         row(f"Every case up by {gain:.2f}", adopted, f"{fmean(r.runs for r in found):,.0f}")
 

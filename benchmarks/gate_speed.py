@@ -19,7 +19,8 @@ ROUNDS = 20
 PLAY = """
 import sys, pathlib
 from ratchet._runner.runner import open_runner
-with open_runner(pathlib.Path("promptfooconfig.yaml"), "benchmark", fresh=True) as runner:
+from ratchet._runner.store import Job
+with open_runner(pathlib.Path("promptfooconfig.yaml"), Job("benchmark", fresh=True)) as runner:
     for _ in range(int(sys.argv[1])):
         runner.run([(column, case) for column in runner.columns for case in runner.cases(column)])
 """

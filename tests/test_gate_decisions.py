@@ -6,11 +6,11 @@ import pytest
 
 from ratchet._gate import rules
 from ratchet._gate.decide import LOOKS, decide
-from ratchet._gate.rules import Rule
+from ratchet._gate.rules import Criteria
 from ratchet._statistics.pairs import Sample
 
 REFERENCE = [0.98] * 40 + [0.6] * 10
-ADOPT = Rule(adopt=True)
+ADOPT = Criteria(adopt=True)
 SOLID = [1] * 20
 
 
@@ -26,7 +26,7 @@ def gate(base, candidate, rule=None, seed=0, cost=1, time=1, noise=0.1):
     def draw(cases):
         return [(sample(base[int(c)], 1, 1), sample(candidate[int(c)], cost, time)) for c in cases]
 
-    return decide([str(n) for n in range(len(base))], draw, rule or Rule()), len(runs)
+    return decide([str(n) for n in range(len(base))], draw, rule or Criteria()), len(runs)
 
 
 def share(outcome, *arguments, **options):
@@ -62,9 +62,11 @@ def test_nothing_in_doubt_costs_one_run_of_each_case():
 
 
 def test_no_cases_and_invalid_runs_never_pass():
-    assert decide([], lambda cases: [], Rule()).outcome == "inconclusive"
+    assert decide([], lambda cases: [], Criteria()).outcome == "inconclusive"
     good = (Sample(True), Sample(True))
-    decision = decide(["a", "b"], lambda cases: [good if c == "a" else None for c in cases], Rule())
+    decision = decide(
+        ["a", "b"], lambda cases: [good if c == "a" else None for c in cases], Criteria()
+    )
     assert decision.outcome == "inconclusive"
 
 
@@ -91,7 +93,7 @@ def test_adoption_needs_a_real_gain():
 
 
 def test_limits_block_a_rise_and_not_noise():
-    limits = Rule(max_cost_rise=0.1, max_time_rise=0.1)
+    limits = Criteria(max_cost_rise=0.1, max_time_rise=0.1)
     assert "cost" in gate(SOLID, SOLID, limits, cost=1.5)[0].reason
     assert "time" in gate(SOLID, SOLID, limits, time=1.5)[0].reason
     assert share("blocked", SOLID, SOLID, limits, noise=0.5) <= 0.05
@@ -99,5 +101,5 @@ def test_limits_block_a_rise_and_not_noise():
 
 def test_a_limit_on_what_was_not_measured_never_passes():
     pair = (Sample(True), Sample(True))
-    decision = decide(["a"], lambda cases: [pair] * len(cases), Rule(max_cost_rise=0.1))
+    decision = decide(["a"], lambda cases: [pair] * len(cases), Criteria(max_cost_rise=0.1))
     assert decision.outcome == "inconclusive"

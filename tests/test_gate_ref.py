@@ -2,7 +2,9 @@
 
 import pytest
 
-from ratchet._gate.checkout import Repository
+from ratchet._runner.runner import open_runner
+from ratchet._runner.sources import Sources
+from ratchet._runner.trees import Repository
 from support.coin import PROVIDER, calls, case, gate, lay_out
 from support.project import Project
 
@@ -11,6 +13,7 @@ VERSIONS = ("--base", "old", "--candidate", "new")
 
 @pytest.fixture(autouse=True)
 def log(tmp_path, monkeypatch):
+    monkeypatch.setenv("PROMPTFOO_CONFIG_DIR", str(tmp_path / "home"))
     monkeypatch.setenv("CALLS", str(tmp_path / "calls"))
     return tmp_path / "calls"
 
@@ -162,13 +165,14 @@ def test_a_ref_is_gated_from_outside_its_repository(project, tmp_path):
     assert (verdict["verdict"], verdict["base"]["label"]) == ("blocked", "prompts/one.md@HEAD")
 
 
-def test_prose_matters_only_where_the_code_names_it(project):
-    project.write("agent.py", "open('policy.md'), open('.github/tone.md')")
+def test_any_file_may_matter_but_those_that_are_about_the_repository(project):
+    config = lay_out(project, 1, one="")
     commit(project)
-    read = [".github/tone.md", "data.csv", "policy.md"]
-    unread = ["docs/guide.md", "site/page.css", "results/old.json", ".github/workflows/ci.yml"]
+    read = [".github/tone.md", "AGENTS.md", "data.csv", "docs/guide.md"]
+    unread = ["README.md", "site/page.css", "results/old.json", ".github/workflows/ci.yml"]
     for name in read + unread:
         project.write(name, "new")
-    repository = Repository.at(project.path, "HEAD")
-    changed = filter(repository.matters, repository.changes(ignored=["site/*"]))
-    assert sorted(changed) == [project.path / name for name in read]
+    with open_runner(config) as runner:
+        changed = Repository.around(project.path).changes("HEAD", ignored=["site/*"])
+        mattering = sorted(filter(Sources(runner.suite).matters, changed))
+    assert mattering == [project.path / name for name in read]

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from ratchet._gate import text
-from ratchet._gate.rules import Rule
+from ratchet._gate.rules import Criteria
 from ratchet._gate.saved import gate_saved
 from ratchet._gate.verdict import Policy
 from support.coin import alike, case, saved
@@ -82,7 +82,11 @@ def test_what_must_pass_blocks_on_one_failure(gate):
 
 
 def test_cost_limits_and_adoption(gate):
-    same, limit, adopt = alike("PP"), Policy(Rule(max_cost_rise=0.1)), Policy(Rule(adopt=True))
+    same, limit, adopt = (
+        alike("PP"),
+        Policy(Criteria(max_cost_rise=0.1)),
+        Policy(Criteria(adopt=True)),
+    )
     assert gate(same, same, limit, cost={"old": 1, "new": 1.2}).verdict == "blocked"
     assert gate(same, same, limit, cost={"old": 1, "new": 1.05}).verdict == "pass"
     assert gate(same, same, adopt, cost={"old": 1, "new": 0.8}).gain == "cost"

@@ -162,3 +162,14 @@ def test_the_reviser_and_its_key_may_be_in_dotenv(own, server, monkeypatch):
         monkeypatch.delenv(name)
     server.script(Say(propose(status="unchanged")))
     assert own.report("improve")["revising"]["calls"] == len(server.requests) > 0
+
+
+def test_a_file_that_the_agent_reads_for_itself_is_improved_in_a_copy(project, server):
+    cases = "message,expected\n" + "".join(f"Question {n},goodbye\n" for n in range(20))
+    shop.set_up(project, "def answer(message): return open('shop/support.md').read()", cases=cases)
+    shop.commit(project)
+    server.script(Say(append("End with a goodbye.")), Say(propose(status="unchanged")))
+    options = ("-c", "evals/promptfooconfig.yaml", "--part", "shop/support.md", "-j", "1")
+    report = project.report("improve", *options, *IMPROVE[-2:])
+    assert (project.path / report["version"]).read_text() == f"{shop.PROMPT}End with a goodbye.\n"
+    assert (project.path / "shop/support.md").read_text() == shop.PROMPT

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ratchet._compare.comparison import compare
+from ratchet._files import digest
 from ratchet._report import comparing
 from ratchet._report.axes import Axis
 from ratchet._report.boards import boards
@@ -66,11 +67,12 @@ def test_a_case_that_the_base_never_ran_can_still_get_worse():
     assert grid(runs, "a").rows[0].case == late
 
 
-def revised(project, time, *edits, version=None, status="revised"):
+def revised(project, time, before, after, *edits, version=None, status="revised"):
     attempt = history.Attempt(
         time=time,
         parent="p.md",
-        parent_sha256="",
+        parent_sha256=digest(before),
+        result_sha256=after and digest(after),
         version=version,
         status=status,
         rationale=time,
@@ -91,11 +93,16 @@ def reasons(found):
 
 
 def test_each_changed_line_has_the_reason_of_the_revision_that_wrote_it(tmp_path):
-    before, after = "Be kind.\nGuess.\nAsk.\n", "Be kind.\nAsk.\nCheck.\nBy hand.\n"
-    revised(tmp_path, "1", ("Guess.", ""))
-    revised(tmp_path, "2", ("", "Check."))
-    revised(tmp_path, "3", ("", "Check."), ("", "Another branch."))
-    revised(tmp_path, "4", ("", "By hand."), status="dropped")
+    before, between, after = (
+        "Be kind.\nGuess.\nAsk.\n",
+        "Be kind.\nAsk.\n",
+        "Be kind.\nAsk.\nCheck.\n",
+    )
+    revised(tmp_path, "1", before, between, ("Guess.", ""))
+    revised(tmp_path, "2", between, after, ("", "Check."))
+    revised(tmp_path, "3", "Another prompt.", "Another prompt.\nCheck.", ("", "Check."))
+    revised(tmp_path, "4", between, after, ("", "Check."), status="dropped")
+    assert not change(("a", "b"), "Unrelated.", "Unrelated.\nCheck.", tmp_path).attempts
     found = change(("a", "b"), before, after, tmp_path)
     assert reasons(found) == [("removed", "Guess.", "1: Guess."), ("added", "Check.", "2: Check.")]
     assert [attempt.rationale for attempt in found.attempts] == ["1", "2"]
@@ -103,7 +110,7 @@ def test_each_changed_line_has_the_reason_of_the_revision_that_wrote_it(tmp_path
 
 
 def test_a_revision_without_edits_is_known_by_its_text_not_its_name(tmp_path):
-    revised(tmp_path, "1", version="r1.md")
+    revised(tmp_path, "1", "Old.\n", None, version="r1.md")
     (tmp_path / "r1.md").write_bytes(b"Old.\r\nLearned.\r\n")
     assert change(("a", "r1"), "Old.", "Old.\nLearned.", tmp_path).attempts
     assert not change(("a", "r1"), "Old.", "Old.\nOther.", tmp_path).attempts

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 import chromium
 from ratchet._agent.steps import ModelStep, ToolStep, Transcript, UserStep
+from ratchet._files import digest
 from ratchet._revise import history
 from ratchet._revise.proposal import Edit
 from support.coin import alike, lay_out, saved
@@ -92,7 +93,8 @@ def marked_up(project):
     attempt = history.Attempt(
         time="2027-01-01",
         parent="old",
-        parent_sha256="",
+        parent_sha256=digest("old"),
+        result_sha256=digest(f"new {MARKUP}"),
         version=None,
         status="revised",
         rationale=f"rationale {MARKUP}",

@@ -1,17 +1,19 @@
-import json
 import socket
 
 import pytest
 
-from ratchet._errors import InputError, RatchetError
+from ratchet._errors import InputError
 from ratchet._results.read import read_results
-from ratchet._results.records import Origin
+from ratchet._runner import process
 from ratchet._runner.budget import Budget, BudgetSpentError, StoppedError
-from ratchet._runner.journal import open_journal
-from ratchet._runner.runner import open_runner
-from ratchet._runner.sources import first_change, snapshot
-from support.coin import calls, case, lay_out
+from ratchet._runner.runner import RunSettings, open_runner
+from ratchet._runner.sources import Sources, changes
+from ratchet._runner.store import Job
+from support import shop
+from support.coin import PROVIDER, calls, case, lay_out
 from support.project import Project
+
+JOB = Job("test")
 
 
 @pytest.fixture
@@ -35,13 +37,13 @@ def test_one_process_serves_every_kind_of_round(project, tmp_path, monkeypatch):
     more |= {"defaultTest": {"options": {"prefix": "<"}}, "evaluateOptions": {"repeat": 3}}
     nameless = {"vars": {"q": ["x", "y"]}, "assert": case("")["assert"]}
     config = lay_out(project, [case("c0"), case("c1"), nameless], more, one="")
-    with open_runner(config, "test") as runner:
+    with open_runner(config, JOB) as runner:
         [column] = runner.columns
         cases = runner.cases(column)
         assert [run.case for run in runner.run(every(runner, column) * 2)] == cases * 2
         assert sorted(n for text, n, _ in calls(tmp_path / "calls") if text == "<one  x") == [0, 1]
 
-        other = runner.variant(column, "two", "breaks:c0 errors:c1 stumbles:x {{q}}")
+        other = runner.with_prompt(column, " two", "breaks:c0 errors:c1 stumbles:x {{q}}")
         statuses = [run.status for run in runner.run(every(runner, other))]
         assert statuses == ["failed", "invalid", "passed", "passed"]
         assert (runner.spent.runs, runner.spent.invalid) == (8 + 7, 4)
@@ -56,10 +58,10 @@ def test_one_process_serves_every_kind_of_round(project, tmp_path, monkeypatch):
             runner.run(every(runner, column) * 9)
         assert runner.spent.cost < runner.budget.max_cost + 4 * 0.01
 
-        assert "sk-0123" not in runner.journal.path.read_text()
-        file = runner.finish()
+        assert not any(b"sk-0123" in f.read_bytes() for f in runner.store.path.parent.iterdir())
+        file = runner.finish("test")
     assert sum(map(len, read_results([file]).runs.values())) == runner.spent.runs
-    assert len({process for *_, process in calls(tmp_path / "calls")}) == 1
+    assert len({pid for *_, pid in calls(tmp_path / "calls")}) == 1
     assert (kept.read_text(), (project.path / "bye").exists()) == ("mine", True)
 
     project.evaluate()
@@ -72,7 +74,7 @@ def test_a_refusal_stops_at_once_and_only_the_rest_is_paid_for_later(
 ):
     config = lay_out(project, one="", two="")
     monkeypatch.setenv("REFUSE_AFTER", "13")
-    with open_runner(config, "test", workers=1) as runner:
+    with open_runner(config, JOB, RunSettings(workers=1)) as runner:
         jobs = [job for column in sorted(runner.columns, key=str) for job in every(runner, column)]
         with pytest.raises(StoppedError, match="unavailable"):
             runner.run(jobs)
@@ -80,7 +82,7 @@ def test_a_refusal_stops_at_once_and_only_the_rest_is_paid_for_later(
 
     monkeypatch.delenv("REFUSE_AFTER")
     project.write("prompts/one.md", "edited {{q}}")
-    with open_runner(config, "test") as runner:
+    with open_runner(config, JOB) as runner:
         runs = runner.run([job for column in runner.columns for job in every(runner, column)])
     assert [run.status for run in runs] == ["passed"] * 20
     assert len(calls(tmp_path / "calls")) == 14 + 10 + 7
@@ -111,7 +113,7 @@ def test_assertions_see_traces(project):
     test = {"vars": {"port": port}, "assert": [{"type": "trajectory:tool-used", "value": "look"}]}
     config = lay_out(project, [test], {"tracing": tracing}, one="")
     project.write("agent.js", TRACING_PROVIDER)
-    with open_runner(config, "test") as runner:
+    with open_runner(config, JOB) as runner:
         [run] = runner.run(every(runner, runner.columns[0]))
     assert (run.status, run.error) == ("passed", None)
 
@@ -125,38 +127,64 @@ def test_assertions_see_traces(project):
 )
 def test_a_config_that_cannot_be_served_is_refused_in_one_line(project, config, message):
     path = lay_out(project, 1, config, one="")
-    with pytest.raises(InputError, match=message) as caught, open_runner(path, "test"):
+    with pytest.raises(InputError, match=message) as caught, open_runner(path, JOB):
         pass
     assert "\n" not in str(caught.value)
 
 
 def test_runs_outlive_their_own_output_but_not_a_change_of_code_data_or_model(project):
-    lay_out(project, one="")
+    config = lay_out(project, one="")
     project.write("policy.md", "30 days")
-    origin = Origin(str(project.path), ("prompts/*.md",))
-    before = snapshot(origin, {})
+    with open_runner(config) as runner:
+        snapshot = Sources(runner.suite).snapshot
+    before = snapshot({})
     for harmless in ("prompts/one.md", "prompts/r2.md", "verdict.json", "results/x.json"):
         project.write(harmless, "new")
-    assert first_change(before, snapshot(origin, {"RATCHET_GRADER_TIMEOUT": "90"})) is None
-    assert first_change(before, snapshot(origin, {"RATCHET_MODEL": "m"})) == "$RATCHET_MODEL"
+    assert not any(changes(before, snapshot({"RATCHET_GRADER_TIMEOUT": "90"})))
+    assert set(changes(before, snapshot({"RATCHET_MODEL": "m"}))) == {"$RATCHET_MODEL"}
     for name in ("lib/new.py", "policy.md", "agent.js"):
-        before = snapshot(origin, {})
+        before = snapshot({})
         project.write(name, "changed")
-        assert first_change(before, snapshot(origin, {})) == name
+        assert set(changes(before, snapshot({}))) == {name}
 
 
-def test_a_journal_has_one_writer_and_survives_a_torn_line(tmp_path):
-    def reopened(sources):
-        with open_journal(tmp_path, "test", sources, fresh=False) as journal:
-            return journal
+def test_if_the_driver_cannot_take_the_evaluator_nothing_is_paid_for(
+    project, tmp_path, monkeypatch
+):
+    config = lay_out(project, one="")
+    source = process._DRIVER.read_text().replace('"../', f'"{process._DRIVER.parent}/../')
+    for known in ("var Evaluator = class", '"executeEvalSteps"'):
+        assert known in source
+        driver = project.write("driver.cjs", source.replace(known, known.upper()))
+        monkeypatch.setattr(process, "_DRIVER", driver)
+        with pytest.raises(InputError, match="could-not-take-control"), open_runner(config, JOB):
+            pass
+    assert calls(tmp_path / "calls") == []
 
-    with open_journal(tmp_path, "test", {"a.py": "1"}, fresh=False) as first:
-        with pytest.raises(RatchetError, match="same command is running"):
-            reopened({})
-        first.add("key", {"n": 1})
-        with first.path.open("a") as file:
-            file.write("\n" + json.dumps({"key": "key", "row": {"n": 2}})[:-4])
-        first.add("key", {"n": 3})
-    assert reopened({"a.py": "1"}).earlier("key") == [{"n": 1}, {"n": 3}]
-    assert reopened({"a.py": "2"}).earlier("key") == []
-    assert len(list(first.path.parent.glob("*.jsonl"))) == 2
+
+def test_a_version_whose_part_is_code_runs_in_a_patched_copy(project):
+    config = lay_out(project, 5, one="")
+    shop.commit(project)
+    project.write("prompts/one.md", "breaks:c4 {{q}}")  # Not committed, and part of every copy.
+    with open_runner(config, JOB) as runner:
+        [column] = runner.columns
+        patches = [PROVIDER.replace('IN_CODE = ""', f'IN_CODE = "c{n}"') for n in range(4)]
+        others = [
+            runner.with_files(column, f"+{n}", {project.path / "agent.js": patch})
+            for n, patch in enumerate(patches)
+        ]
+        runs = runner.run(every(runner, column) + every(runner, others[0]))  # It was closed.
+    failed = [(run.column.prompt, run.case.id) for run in runs if run.status == "failed"]
+    assert failed == [
+        ("prompts/one.md", "c4"),
+        ("prompts/one.md+0", "c0"),
+        ("prompts/one.md+0", "c4"),
+    ]
+    assert (project.path / "agent.js").read_text() == PROVIDER
+
+
+def test_a_run_keeps_the_score_of_each_check(project):
+    check = {"type": "javascript", "value": "0.25", "threshold": 0.2, "metric": "tone"}
+    with open_runner(lay_out(project, [case("c0") | {"assert": [check]}], one="")) as runner:
+        [run] = runner.run(every(runner, runner.columns[0]))
+    assert [(c.name, c.passed, c.score) for c in run.checks] == [("tone", True, 0.25)]

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from ratchet._statistics.exact import fall_p_value, fallen_cases, lower_p_value, wealth
+from ratchet._statistics.exact import e_value, fall_p_value, fallen_cases, lower_p_value
 from ratchet._statistics.intervals import mean_change, pass_all, pass_rate, rate_change
 from ratchet._statistics.pairs import Tally
 
@@ -59,14 +59,14 @@ def test_betting_against_a_case_that_is_no_worse_does_not_pay(one, other, pairs)
 
     outcomes = itertools.product(range(pairs + 1), repeat=2)
     expected = sum(
-        chance(a, base) * chance(b, candidate) * wealth(Tally(a, pairs, b, pairs))
+        chance(a, base) * chance(b, candidate) * e_value(Tally(a, pairs, b, pairs))
         for a, b in outcomes
     )
     assert expected <= 1 + 1e-9
 
 
 def test_a_retest_ends_because_a_lasting_gap_is_confirmed():
-    assert min(wealth(Tally(50 + low, 100, low, 100)) for low in range(51)) > 1e8
+    assert min(e_value(Tally(50 + low, 100, low, 100)) for low in range(51)) > 1e8
 
 
 def test_only_cases_that_could_be_confirmed_share_the_chance_of_error():

@@ -14,7 +14,7 @@ from labelled.task import Row, Task, is_right
 
 DEFAULTS = Setting(validation=0.4)
 """It validates on as many cases as the tasks hold out."""
-TUNED = Setting(minibatch=10, validation=0.2, selection="current_best")
+TUNED = Setting(minibatch=20, validation=0.2, selection="current_best")
 REFLECTION_TOKENS = 1_500
 
 

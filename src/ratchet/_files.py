@@ -1,9 +1,10 @@
 """Reading and writing files, with errors that name the file."""
 
 import fcntl
+import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from ratchet._errors import InputError, RatchetError
@@ -37,20 +38,8 @@ def overwrite(path: Path, text: str) -> None:
     _write(path, text, replacing=True)
 
 
-@contextmanager
-def claimed(lock: Path, private: Path) -> Iterator[None]:
-    """Keep out a second copy of the command. The lock is in `private`, which git ignores."""
-    with suppress(FileExistsError):
-        create(private / ".gitignore", "*\n")
-    with ExitStack() as held:
-        try:
-            lock.parent.mkdir(exist_ok=True)
-            fcntl.flock(held.enter_context(lock.open("a")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise RatchetError("The same command is running here. Wait for it.") from None
-        except OSError as error:
-            raise RatchetError(f"Cannot write {lock}: {error.strerror}.") from None
-        yield
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
 def _write(path: Path, text: str, replacing: bool) -> None:

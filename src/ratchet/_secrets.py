@@ -2,7 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import reduce
+from typing import Any, TypeVar
+
+Data = TypeVar("Data")
 
 _SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_|$)", re.IGNORECASE)
 _SHORTEST = 12  # A shorter value is a placeholder, such as "unused", and may be an ordinary word.
@@ -22,12 +26,24 @@ _CREDENTIAL = re.compile(
 )
 
 
-def redact(text: str, names: Iterable[str] = os.environ) -> str:
-    """Replace the value of each secret environment variable with the variable's name."""
-    for name in filter(_SECRET_NAME.search, names):
-        if len(secret := os.environ.get(name, "").strip()) >= _SHORTEST:
-            text = text.replace(secret, f"[{name}]")
-    return text
+def redact(value: Data, names: Iterable[str] = os.environ) -> Data:
+    """Replace the value of each secret environment variable with the variable's name.
+
+    Takes text, or data that is yet to be encoded: JSON may spell a secret in another way.
+    """
+    found = (
+        (name, os.environ.get(name, "").strip()) for name in filter(_SECRET_NAME.search, names)
+    )
+    secrets = [(secret, f"[{name}]") for name, secret in found if len(secret) >= _SHORTEST]
+
+    def walk(part: Any) -> Any:
+        if isinstance(part, str):
+            return reduce(lambda text, pair: text.replace(*pair), secrets, part)
+        if isinstance(part, Mapping):
+            return {walk(key): walk(item) for key, item in part.items()}
+        return [walk(item) for item in part] if isinstance(part, list | tuple) else part
+
+    return walk(value) if secrets else value
 
 
 def scrub(text: str) -> str:

@@ -1,8 +1,11 @@
 """Plain text for the terminal. Labels and replies come from outside, so none of it is markup."""
 
 import re
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
+
+from ratchet._secrets import redact
 
 if TYPE_CHECKING:
     from ratchet._statistics.intervals import Interval
@@ -14,6 +17,11 @@ _WIDEST_CELL = 48
 def inert(text: str) -> str:
     """Spell out the characters that would steer a terminal."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def say(news: str) -> None:
+    """On standard error, which is for progress and faults."""
+    print(inert(redact(news)), file=sys.stderr, flush=True)
 
 
 def shown(value: float | None, pattern: str = "{:,}") -> str:
@@ -42,6 +50,8 @@ def listing(names: Sequence[str], most: int = 5) -> str:
 
 
 def clip(text: str, most: int) -> str:
+    """Secrets go first, or the cut could leave half of one."""
+    text = redact(text) if len(text) > most else text
     return text if len(text) <= most else f"{text[: most - 3]}..."
 
 

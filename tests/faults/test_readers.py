@@ -2,14 +2,14 @@
 
 import json
 import shutil
-from contextlib import contextmanager
+import sqlite3
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from ratchet import Request, UserMessage
 from ratchet._agent.steps import ModelStep, ToolStep, Transcript, UserStep
 from ratchet._cases.tests import read_cases
 from ratchet._compare import comparison
@@ -19,21 +19,21 @@ from ratchet._files import MEGABYTE, read_text
 from ratchet._gate import text as gate_text
 from ratchet._gate.saved import gate_saved
 from ratchet._gate.verdict import Policy
-from ratchet._learn.journal import Journal as Calls
 from ratchet._learn.rules import read_section
-from ratchet._models.idle import Idle
 from ratchet._models.interface import Usage
 from ratchet._results.read import LARGEST_FILE, read_results
 from ratchet._revise import history
 from ratchet._revise.parent import parsed
-from ratchet._runner.journal import Journal
+from ratchet._runner import upgrade
 from ratchet._runner.process import LARGEST_CONFIG, last_words
 from ratchet._runner.runner import open_runner
+from ratchet._runner.store import Job, open_store
+from ratchet._runner.stored_model import read_reply
 from ratchet._versions import split_rules
 from ratchet._yaml import read_yaml
 from support.coin import alike, saved
 from support.faults import assert_brief
-from support.project import ROOT
+from support.project import RELEASED, ROOT
 
 DEEP = "[" * 100_000 + "]" * 100_000
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40))
@@ -173,41 +173,60 @@ def test_history(folder, content):
 
 
 @given(st.data())
-def test_a_journal_of_runs_gives_back_only_what_was_written(folder, data):
-    journal = Journal(folder / "gate.jsonl", {"a.py": "1"}, fresh=True)
-    journal.add("key", row := {"success": False, "cost": 1})
-    header, _, line = (text := journal.path.read_text()).splitlines()
+def test_a_journal_of_the_first_release_gives_back_only_what_was_written(folder, data):
+    [source] = (RELEASED / "gate").glob("results/runs/*.jsonl")
+    header, _, line = source.read_text().splitlines()[:3]
+    entry, text = json.loads(line), f"{header}\n\n{line}"
     lines = damaged(line).map(lambda bad: f"{header}\n".encode() + bad)
-    journal.path.write_bytes(data.draw(scratched(text) | damaged(header) | lines))
-    with read_or_refused():
-        assert Journal(journal.path, {"a.py": "1"}, fresh=False).earlier("key") in ([], [row])
+    with open_store(folder, Job("fuzz", fresh=True)) as store, read_or_refused():
+        store.path.with_name(source.name).write_bytes(
+            data.draw(scratched(text) | damaged(header) | lines)
+        )
+        name = "gate old new promptfooconfig.yaml"
+        upgrade.read_journal(store, name, json.loads(header)["sources"], fresh=False)
+        assert store.notes(entry["key"]) in ([], [entry["row"]])
 
 
+@given(damaged(min(RELEASED.glob("learn/results/learn/*/calls/*")).read_text()))
+def test_a_saved_call_of_the_first_release(folder, content):
+    (folder / "calls").mkdir(exist_ok=True)
+    (folder / "calls/one.json").write_bytes(content)
+    with open_store(folder, Job("fuzz", fresh=True)) as store, read_or_refused():
+        upgrade.read_calls(store, "m", folder / "calls")
+        assert isinstance(read_reply(*store.notes("m one")).text, str)
+
+
+@settings(max_examples=60)
 @given(st.data())
-def test_a_journal_of_calls(folder, data):
-    shutil.rmtree(folder / "calls", ignore_errors=True)
-    request = Request("", [UserMessage("Hi")])
-    Calls(Idle(), folder / "calls").complete(request)
-    [path] = folder.glob("calls/*")
-    path.write_bytes(data.draw(damaged(path.read_text())))
-    with read_or_refused():
-        assert isinstance(Calls(Idle(), folder / "calls").complete(request).text, str)
+def test_the_store_gives_back_only_what_was_written(folder, data):
+    shutil.rmtree(project := folder / "store", ignore_errors=True)
+    with open_store(project, Job("fuzz")) as store:
+        store.add("key", row := {"success": False, "cost": 1})
+    content = store.path.read_bytes()
+    near = content.index(b"success")
+    start = data.draw(st.integers(0, len(content)) | st.integers(near - 90, near + 30))
+    splinter = data.draw(st.sampled_from(SPLINTERS))
+    rest = data.draw(st.sampled_from([b"", content[start + len(splinter) :]]))
+    store.path.write_bytes(content[:start] + splinter + rest)
+    with read_or_refused(), open_store(project, Job("fuzz")) as store:
+        assert store.notes("key") in ([], [row])
 
 
 def test_a_later_format_asks_for_an_upgrade_whatever_its_shape(tmp_path):
-    request = Request("", [UserMessage("Hi")])
-    Calls(Idle(), tmp_path / "calls").complete(request)
+    with open_store(tmp_path, Job("test")) as store:
+        pass
+    with closing(sqlite3.connect(store.path)) as database:
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(InputError, match="Upgrade"), open_store(tmp_path, Job("test")):
+        pass
     (tmp_path / history.FOLDER).mkdir(parents=True)
-    for path in (*tmp_path.glob("calls/*"), tmp_path / history.FOLDER / "one.json"):
-        path.write_text('{"format": 99}')
-    with pytest.raises(InputError, match="Upgrade"):
-        Calls(Idle(), tmp_path / "calls").complete(request)
+    (tmp_path / history.FOLDER / "one.json").write_text('{"format": 99}')
     with pytest.raises(InputError, match="Upgrade"):
         history.read(tmp_path)
 
 
 def open_config(path):
-    with open_runner(path, "test"):
+    with open_runner(path):
         pass
 
 

@@ -2,9 +2,11 @@
 
 import json
 import resource
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -57,7 +59,8 @@ def test_a_grader_that_dies_or_hangs_gives_invalid_runs_and_keeps_their_cost(pro
     causes = verdict["candidate"]["invalid_cases"]
     assert {"dies", "hangs"} <= {name for names in causes.values() for name in names}
     assert any("took more than 1 s" in cause and "hangs" in causes[cause] for cause in causes)
-    rows = (project.path / verdict["saved"]).read_text()
+    with closing(sqlite3.connect(project.path / verdict["saved"])) as store:
+        rows = "".join(body for [body] in store.execute("SELECT body FROM replies"))
     assert rows.count('"cost": 0.01') == verdict["runs"]
     until(lambda: not processes_of(project))
 

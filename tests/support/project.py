@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+RELEASED = ROOT / "tests" / "released"
 BIN = Path(sys.executable).parent
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from ratchet._agent import schemas
 from ratchet._agent.steps import ModelStep, Step, ToolStep, UserStep
-from ratchet._agent.tools import Attempt, Tool, attempt
+from ratchet._agent.tools import Tool, ToolOutcome, attempt
 from ratchet._models.interface import (
     Message,
     Model,
@@ -135,7 +135,7 @@ class Conversation:
         outcome = (
             attempt(call.name, arguments, self._tools)
             if complete
-            else Attempt(error="The reply did not finish, so this call was not run.")
+            else ToolOutcome(error="The reply did not finish, so this call was not run.")
         )
         self._episode.steps.append(
             ToolStep(

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self, TypeAlias
 
 from ratchet._errors import check_format
-from ratchet._models.interface import Stop, Usage, total_cost, total_usage
-from ratchet._models.standin import STANDIN
+from ratchet._models.interface import Stop, Usage, is_real, total_cost, total_usage
 
 FORMAT = 1
 
@@ -78,7 +77,7 @@ class Transcript:
     @property
     def cost(self) -> float | None:
         """Unknown for the stand-in, even in a run that made no call: it invents no dollars."""
-        return None if self.model == STANDIN else total_cost(s.cost for s in self.model_steps)
+        return total_cost(s.cost for s in self.model_steps) if is_real(self.model) else None
 
     @property
     def cost_margin(self) -> float:

@@ -23,23 +23,23 @@ class Tool:
 
 
 @dataclass(frozen=True, slots=True)
-class Attempt:
+class ToolOutcome:
     role: Role | None = None
     result: Any = None
     error: str | None = None
 
 
-def attempt(name: str, arguments: dict[str, Any] | None, tools: Mapping[str, Tool]) -> Attempt:
+def attempt(name: str, arguments: dict[str, Any] | None, tools: Mapping[str, Tool]) -> ToolOutcome:
     """Run a call, unless it names no tool or its arguments do not fit."""
     if (tool := tools.get(name)) is None:
-        return Attempt(error=f"There is no tool named {name!r}.")
+        return ToolOutcome(error=f"There is no tool named {name!r}.")
     if arguments is None:
-        return Attempt(error="The arguments must be one complete JSON object.")
+        return ToolOutcome(error="The arguments must be one complete JSON object.")
     try:
         schemas.check(arguments, tool.spec.parameters)
     except ValueError as error:
-        return Attempt(error=f"The arguments do not fit the tool: {error}")
+        return ToolOutcome(error=f"The arguments do not fit the tool: {error}")
     try:
-        return Attempt(tool.role, result=tool.run(**arguments))
+        return ToolOutcome(tool.role, result=tool.run(**arguments))
     except ToolError as error:
-        return Attempt(tool.role, error=redact(str(error)))
+        return ToolOutcome(tool.role, error=redact(str(error)))

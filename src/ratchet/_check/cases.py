@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from contextlib import suppress
 from typing import Any
 
-from ratchet._check.report import Finding
+from ratchet._check.report import Diagnostic
 from ratchet._errors import InputError
 from ratchet._improve.split import split
 from ratchet._results.records import Case, wording
@@ -17,10 +17,10 @@ _SERVICES = re.compile(
 )
 
 
-def case_findings(groups: Sequence[Sequence[Case]]) -> Iterator[Finding]:
+def case_findings(groups: Sequence[Sequence[Case]]) -> Iterator[Diagnostic]:
     """Each group holds the cases of one agent, with any repeats."""
     if unchecked := [case.name for group in groups for case in group if not checks(case)]:
-        yield Finding(
+        yield Diagnostic(
             "no-checks",
             "Some cases have no checks, so promptfoo passes them whatever the reply.",
             "Give each a check. In YAML, see that `assert` is not indented under `vars`.",
@@ -28,14 +28,14 @@ def case_findings(groups: Sequence[Sequence[Case]]) -> Iterator[Finding]:
         )
     alike = [twins for group in groups for twins in _grouped(group, wording)]
     if copies := [same for twins in alike for same in _grouped(twins, _checks_text)]:
-        yield Finding(
+        yield Diagnostic(
             "duplicates",
             "Some cases repeat another's input and checks, so they are not separate evidence.",
             "Keep one of each. The gate repeats cases by itself.",
             list(map(_named, copies)),
         )
     if rivals := [twins for twins in alike if len(set(map(_checks_text, twins))) > 1]:
-        yield Finding(
+        yield Diagnostic(
             "duplicates",
             "Some cases share an input and differ in their checks.",
             "Make each set one case, with all of its checks.",
@@ -43,7 +43,7 @@ def case_findings(groups: Sequence[Sequence[Case]]) -> Iterator[Finding]:
             "warning",
         )
     if leaks := [twins for group in groups for twins in _leaks(group)]:
-        yield Finding(
+        yield Diagnostic(
             "holdout",
             "Some held-out cases are training cases too, so a gain on them proves nothing.",
             "Remove one of each pair, or give both the same split.",

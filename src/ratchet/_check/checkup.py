@@ -1,6 +1,7 @@
 """Opens a config and makes every check."""
 
 import os
+import re
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, chdir, redirect_stdout
@@ -10,44 +11,54 @@ from ratchet._check import delivery, setup
 from ratchet._check.cases import case_findings
 from ratchet._check.estimate import estimate
 from ratchet._check.idle import idle_findings
-from ratchet._check.opened import Opened, open_config
-from ratchet._check.report import Checkup, Estimate, Finding
+from ratchet._check.report import Checkup, Diagnostic, Estimate
 from ratchet._errors import InputError
-from ratchet._models.interface import total_cost
-from ratchet._models.standin import STANDIN
+from ratchet._models.idle import IDLE
+from ratchet._models.interface import STANDIN, total_cost
 from ratchet._own.endpoint import is_url
 from ratchet._own.function import Function
-from ratchet._own.provider import Setup
+from ratchet._own.provider import AgentConfig
 from ratchet._results.read import read_results
 from ratchet._results.records import Column, Run
+from ratchet._runner.process import EndedError, Workspace
+from ratchet._runner.runner import Runner, RunSettings, open_runner
+from ratchet._runner.suite import Suite
+
+_MISSING_KEY = re.compile(r"Missing ([A-Z][A-Z0-9_]+) \(")
 
 
 def check_config(config: Path, model: str | None, results: Sequence[Path]) -> Checkup:
     if not config.is_file():
         raise InputError(f"There is no config at {config}. Name one with -c, or run ratchet init.")
-    config = config.parent.resolve() / config.name
     saved, notes = _saved(config.parent, results)
     findings = list(setup.tool_findings())
     with ExitStack() as cleanup:
         try:
-            opened = cleanup.enter_context(open_config(config))
+            runner, missing = _open(config, cleanup)
         except InputError as error:
             return Checkup([*findings, setup.why_unopened(error)])
-        if not opened.groups:
-            return Checkup([*findings, Finding("config", "There are no cases.", "Check `tests`.")])
-        broken = list(setup.script_findings(opened.providers.values()))
-        own, on_ratchet = _own_agents(opened, model)
-        on_ratchet |= {c for c, p in opened.providers.items() if delivery.wraps_ratchet_agent(p)}
+        if not (suite := runner.suite).groups:
+            return Checkup(
+                [*findings, Diagnostic("config", "There are no cases.", "Check `tests`.")]
+            )
+        broken = list(setup.script_findings(suite.targets.values()))
+        own, on_ratchet = _own_agents(suite, model)
+        on_ratchet |= {c for c, each in suite.targets.items() if delivery.wraps_ratchet_agent(each)}
         # A model that is named only to be priced needs no key.
         models = model if on_ratchet else None, os.environ.get("RATCHET_REVISER")
-        findings += [*broken, *own, *setup.model_findings(models), *setup.key_findings(opened)]
-        findings += [*delivery.delivery_findings(config, opened), *case_findings(opened.groups)]
-        weak, untried = ([], []) if broken else idle_findings(config, opened, on_ratchet)
-    estimates = list(_estimates(opened, on_ratchet, model, saved))
+        findings += [
+            *broken,
+            *own,
+            *setup.model_findings(models),
+            *setup.key_findings(suite, missing),
+        ]
+        findings += [*delivery.delivery_findings(suite), *case_findings(suite.groups)]
+        weak, untried = ([], []) if broken else idle_findings(runner, on_ratchet)
+    estimates = list(_estimates(suite, on_ratchet, model, saved))
     distinct = {repr(finding): finding for finding in (*findings, *weak)}.values()
     return Checkup(
         findings=sorted(distinct, key=lambda finding: finding.level),
-        cases=len(opened.suite.tests),
+        cases=len(suite.tests),
         estimates=estimates,
         eval_runs=sum(each.cases for each in estimates),
         eval_cost=total_cost(each.eval_cost for each in estimates),
@@ -55,40 +66,60 @@ def check_config(config: Path, model: str | None, results: Sequence[Path]) -> Ch
     )
 
 
-def _own_agents(opened: Opened, model: str | None) -> tuple[list[Finding], set[Column]]:
+def _open(config: Path, cleanup: ExitStack) -> tuple[Runner, list[str]]:
+    """promptfoo stops at a missing key. No model is to be called, so any text will do for it."""
+    missing: list[str] = []
+    while True:
+        workspace = Workspace(variables=dict.fromkeys(missing, "unused")).with_model(IDLE)
+        try:
+            opened = open_runner(config, None, RunSettings(workspace=workspace))
+            return cleanup.enter_context(opened), missing
+        except EndedError as error:
+            if not (more := {*_MISSING_KEY.findall(error.log)} - {*missing}):
+                raise
+            missing += sorted(more)
+
+
+def _own_agents(suite: Suite, model: str | None) -> tuple[list[Diagnostic], set[Column]]:
     """What is wrong with the functions that `init` wrapped, and which take an episode."""
-    agents: dict[Setup, list[Column]] = {}
-    for column, provider in opened.providers.items():
-        if provider.setup and not is_url(provider.setup.agent):
-            agents.setdefault(provider.setup, []).append(column)
-    findings: list[Finding] = []
+    agents: dict[AgentConfig, list[Column]] = {}
+    for column, target in suite.targets.items():
+        config = target.provider["config"]
+        ours = target.script and {"agent", "root", "instructions"} <= config.keys()
+        if ours and not is_url(config["agent"]):
+            agents.setdefault(AgentConfig.of(suite.folder, config), []).append(column)
+    findings: list[Diagnostic] = []
     on_ratchet: set[Column] = set()
     for own, columns in agents.items():
         try:
             with chdir(own.root), redirect_stdout(sys.stderr):
                 function = Function.load(own.agent, own.root)
-            for case in opened.suite.lanes[columns[0]].steps:
+            for case in suite.targets[columns[0]].steps:
                 function.bind(case.input, "")
         except (InputError, OSError) as error:
-            findings.append(Finding("install", f"{own.agent} cannot run.", str(error)))
+            findings.append(Diagnostic("install", f"{own.agent} cannot run.", str(error)))
             continue
         findings += setup.sdk_findings(own.agent)
         findings += delivery.function_findings(function, own.instructions)
         if function.takes_episode:
             on_ratchet.update(columns)
             if model in (None, STANDIN):
-                findings.append(Finding("keys", f"{own.agent} has no model.", "Set RATCHET_MODEL."))
+                findings.append(
+                    Diagnostic("keys", f"{own.agent} has no model.", "Set RATCHET_MODEL.")
+                )
     return findings, on_ratchet
 
 
 def _estimates(
-    opened: Opened, on_ratchet: Collection[Column], model: str | None, saved: Sequence[Run]
+    suite: Suite, on_ratchet: Collection[Column], model: str | None, saved: Sequence[Run]
 ) -> Iterator[Estimate]:
-    table = opened.suite.table
-    for column, provider in opened.providers.items():
-        own = provider.id if provider.id.startswith(("openai:", "anthropic:")) else None
+    table = suite.table
+    for column, target in suite.targets.items():
+        own = (
+            name if (name := target.provider["id"]).startswith(("openai:", "anthropic:")) else None
+        )
         named = own or model or (STANDIN if column in on_ratchet else None)
-        cases = list(opened.suite.lanes[column].steps)
+        cases = list(suite.targets[column].steps)
         yield estimate(table.label(column), column, cases, named, saved)
 
 

@@ -9,13 +9,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ratchet._check.opened import Opened, Provider
-from ratchet._check.report import Finding
+from ratchet._check.report import Diagnostic
 from ratchet._errors import InputError
 from ratchet._files import MEGABYTE, read_text
 from ratchet._own.function import Function
 from ratchet._results.records import Column
-from ratchet._runner.suite import Suite
+from ratchet._runner.suite import Suite, Target
 from ratchet._terminal import listing
 
 _PLACEHOLDER = re.compile(r"\{\{-?\s*([A-Za-z_]\w*)[\w.]*\s*-?\}\}")
@@ -25,27 +24,26 @@ _TEMPLATING_OFF = re.compile(r"PROMPTFOO_DISABLE_TEMPLATING\W+(true|1)", re.IGNO
 _PASS_IT = "Pass it to the model."
 
 
-def delivery_findings(config: Path, opened: Opened) -> Iterator[Finding]:
-    suite = opened.suite
-    templated = not _TEMPLATING_OFF.search(read_text(config, 100 * MEGABYTE))
-    labels = [(column.prompt, column.provider) for column in suite.lanes]
-    for column, provider in opened.providers.items():
+def delivery_findings(suite: Suite) -> Iterator[Diagnostic]:
+    templated = not _TEMPLATING_OFF.search(read_text(suite.config, 100 * MEGABYTE))
+    labels = [(column.prompt, column.provider) for column in suite.targets]
+    for column, target in suite.targets.items():
         if _PATH.fullmatch(column.text):
             yield _lost(
                 f"No file fits {column.text}, so the agent is sent that path as its prompt.",
                 "Correct the path under `prompts`.",
             )
-        elif templated and not suite.lanes[column].computed:
+        elif templated and not target.computed:
             yield from _template(column, suite)
         if column.prompt.endswith(".txt") and labels.count((column.prompt, column.provider)) > 1:
             message = f"A `---` line cuts {column.prompt} into several prompts."
             yield _at_risk(message, "If it is one prompt, rename it to .md.")
-        yield from _provider(provider)
+        yield from _provider(target)
     if fixed := [case.name for case, test in suite.tests.items() if test.get("providerOutput")]:
         yield _lost("Some cases never call the agent.", "Remove their providerOutput.", fixed)
 
 
-def function_findings(function: Function, instructions: Path) -> Iterator[Finding]:
+def function_findings(function: Function, instructions: Path) -> Iterator[Diagnostic]:
     if function.carrier is None:
         yield _at_risk(
             f"{function.name} takes no instructions, so no draft can reach it, and a run counts "
@@ -61,17 +59,17 @@ def function_findings(function: Function, instructions: Path) -> Iterator[Findin
             yield _lost(f"{function.name} never uses `{function.carrier}`.", _PASS_IT)
 
 
-def wraps_ratchet_agent(provider: Provider) -> bool:
+def wraps_ratchet_agent(target: Target) -> bool:
     """Whether the provider's function is a `ratchet.Provider`."""
-    if not provider.script:
+    if not target.script:
         return False
-    path, name = provider.script
+    path, name = target.script
     source = ast.unparse(_tree(path))
     imported = re.search(r"^from ratchet import .*\bProvider\b", source, re.MULTILINE)
     return f"\n{name} = {'' if imported else 'ratchet.'}Provider(" in source
 
 
-def _template(column: Column, suite: Suite) -> Iterator[Finding]:
+def _template(column: Column, suite: Suite) -> Iterator[Diagnostic]:
     """nunjucks drops comments, and placeholders that it has no value for."""
     if "{% raw" in column.text:
         return
@@ -82,7 +80,7 @@ def _template(column: Column, suite: Suite) -> Iterator[Finding]:
         )
     logic = " ".join(re.findall(r"\{%.*?%\}", column.text, re.DOTALL))
     names = set(_PLACEHOLDER.findall(column.text)) - _BUILT_IN - set(re.findall(r"\w+", logic))
-    tests = [suite.tests[case] for case in suite.lanes[column].steps]
+    tests = [suite.tests[case] for case in suite.targets[column].steps]
     if any((test.get("options") or {}).get("transformVars") for test in tests):
         return
     if unset := sorted(names - {name for test in tests for name in test.get("vars") or ()}):
@@ -93,13 +91,13 @@ def _template(column: Column, suite: Suite) -> Iterator[Finding]:
         )
 
 
-def _provider(provider: Provider) -> Iterator[Finding]:
-    if re.match(r"https?(:|$)", provider.id):
-        request = provider.id + json.dumps(provider.config)
+def _provider(target: Target) -> Iterator[Diagnostic]:
+    if re.match(r"https?(:|$)", url := target.provider["id"]):
+        request = url + json.dumps(target.provider["config"])
         if not re.search(r"\{\{[^}]*\bprompt\b|file://|transformRequest", request):
-            yield _lost(f"The request to {provider.id} lacks " + "{{prompt}}.", "Add it to `body`.")
-    elif provider.script:
-        path, name = provider.script
+            yield _lost(f"The request to {url} lacks " + "{{prompt}}.", "Add it to `body`.")
+    elif target.script:
+        path, name = target.script
         for node in _tree(path).body:
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name == name:
                 for first in node.args.args[:1]:
@@ -127,9 +125,9 @@ def _may_find_prompt(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
     return bool(function.args.vararg)
 
 
-def _lost(message: str, fix: str, cases: Sequence[str] = ()) -> Finding:
-    return Finding("instructions", message, fix, cases)
+def _lost(message: str, fix: str, cases: Sequence[str] = ()) -> Diagnostic:
+    return Diagnostic("instructions", message, fix, cases)
 
 
-def _at_risk(message: str, fix: str) -> Finding:
-    return Finding("instructions", message, fix, level="warning")
+def _at_risk(message: str, fix: str) -> Diagnostic:
+    return Diagnostic("instructions", message, fix, level="warning")

@@ -6,9 +6,8 @@ from statistics import fmean
 from ratchet._check.report import Estimate
 from ratchet._gate.decide import LOOKS, repeats_in_a_look
 from ratchet._models.connect import parse_name
-from ratchet._models.interface import Usage
+from ratchet._models.interface import STANDIN, Usage
 from ratchet._models.prices import price
-from ratchet._models.standin import STANDIN
 from ratchet._results.records import Case, Column, Run
 from ratchet._revise.evidence import as_text, tokens_in
 

@@ -10,7 +10,7 @@ Kind: TypeAlias = Literal[
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Diagnostic:
     kind: Kind
     message: str
     fix: str
@@ -34,7 +34,7 @@ class Estimate:
 
 @dataclass(frozen=True, slots=True)
 class Checkup:
-    findings: Sequence[Finding]
+    findings: Sequence[Diagnostic]
     cases: int = 0
     estimates: Sequence[Estimate] = ()
     eval_runs: int = 0

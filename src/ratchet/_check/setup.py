@@ -8,14 +8,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ratchet._check.cases import calls_a_service, checks
-from ratchet._check.opened import Opened, Provider
-from ratchet._check.report import Finding
+from ratchet._check.report import Diagnostic
 from ratchet._errors import InputError
 from ratchet._models.connect import connect
-from ratchet._models.standin import STANDIN
+from ratchet._models.interface import STANDIN
 from ratchet._promptfoo import launcher
 from ratchet._promptfoo.install import entrypoint
-from ratchet._secrets import redact
+from ratchet._runner.suite import Suite, Target
 from ratchet._terminal import clip, listing
 
 _KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
@@ -23,30 +22,32 @@ _LOAD = "import os, runpy, sys; sys.path[0] = os.path.dirname(f := sys.argv[1]);
 _LOAD_SECONDS = 120
 
 
-def tool_findings() -> Iterator[Finding]:
+def tool_findings() -> Iterator[Diagnostic]:
     found = shutil.which("promptfoo")
     if found and not Path(found).resolve().with_name("ratchet").exists():
         message = f"The `promptfoo` on your PATH, {found}, is not the one that Ratchet pins."
-        yield Finding("install", message, "Activate Ratchet's environment.", level="warning")
+        yield Diagnostic("install", message, "Activate Ratchet's environment.", level="warning")
     if not shutil.which("git"):
         message = "git is not installed, and `gate --base-ref` needs it."
-        yield Finding("install", message, "Install it.", level="warning")
+        yield Diagnostic("install", message, "Install it.", level="warning")
 
 
-def why_unopened(error: InputError) -> Finding:
+def why_unopened(error: InputError) -> Diagnostic:
     """The fault is in the config, unless promptfoo cannot even say its version."""
     command = launcher.command("--version")
     if subprocess.run(command, env=launcher.environment(), capture_output=True).returncode:
         fix = f"Delete {entrypoint().parents[4]}, and it is installed again."
-        return Finding("install", f"promptfoo does not start. {error}", fix)
-    return Finding("config", str(error), "Mend that, and check again.")
+        return Diagnostic("install", f"promptfoo does not start. {error}", fix)
+    return Diagnostic("config", str(error), "Mend that, and check again.")
 
 
-def script_findings(providers: Iterable[Provider]) -> Iterator[Finding]:
+def script_findings(targets: Iterable[Target]) -> Iterator[Diagnostic]:
     """Load each Python provider as promptfoo would, without calling it."""
     default = launcher.environment()["PROMPTFOO_PYTHON"]
     scripts = dict.fromkeys(
-        (p.script[0], p.config.get("pythonExecutable") or default) for p in providers if p.script
+        (t.script[0], t.provider["config"].get("pythonExecutable") or default)
+        for t in targets
+        if t.script
     )
     for path, python in scripts:
         try:
@@ -61,32 +62,32 @@ def script_findings(providers: Iterable[Provider]) -> Iterator[Finding]:
         except (OSError, subprocess.TimeoutExpired) as error:
             cause = str(error)
         if cause:
-            message = f"{path.name} does not load: {clip(redact(cause), 300)}"
-            yield Finding("install", message, f"It must load in {python}.")
+            message = f"{path.name} does not load: {clip(cause, 300)}"
+            yield Diagnostic("install", message, f"It must load in {python}.")
 
 
-def sdk_findings(agent: str) -> Iterator[Finding]:
+def sdk_findings(agent: str) -> Iterator[Diagnostic]:
     """For just after the agent is imported, while the only SDKs loaded are its own."""
     keys = [key for sdk, key in _KEYS.items() if sdk in sys.modules]
     if keys and not any(map(os.environ.get, keys)):
         message = f"{agent} imports a model's SDK, and {' or '.join(keys)} is not set."
-        yield Finding("keys", message, "Set it, unless the agent has another.", level="warning")
+        yield Diagnostic("keys", message, "Set it, unless the agent has another.", level="warning")
 
 
-def model_findings(names: Iterable[str | None]) -> Iterator[Finding]:
+def model_findings(names: Iterable[str | None]) -> Iterator[Diagnostic]:
     for name in names:
         try:
             if name and name != STANDIN:
                 connect(name)
         except InputError as error:
-            yield Finding("keys", f"{name} cannot be used.", str(error))
+            yield Diagnostic("keys", f"{name} cannot be used.", str(error))
 
 
-def key_findings(opened: Opened) -> Iterator[Finding]:
+def key_findings(suite: Suite, refused: Iterable[str]) -> Iterator[Diagnostic]:
     """Of promptfoo's own providers, and of the models that grade."""
-    missing = set(opened.missing_keys)
+    missing = set(refused)
     has_a_key = any(value for name, value in os.environ.items() if name.endswith("_API_KEY"))
-    for case, test in opened.suite.tests.items():
+    for case, test in suite.tests.items():
         for check in filter(calls_a_service, checks(case)):
             named = check.get("provider") or (test.get("options") or {}).get("provider")
             if isinstance(named, str) and (key := _KEYS.get(named.partition(":")[0])):
@@ -95,4 +96,4 @@ def key_findings(opened: Opened) -> Iterator[Finding]:
                 missing.add(_KEYS["openai"])  # For promptfoo's default grader.
     if missing:
         message = f"The config needs {listing(sorted(missing))}."
-        yield Finding("keys", message, "Set it in the environment, or in .env in this folder.")
+        yield Diagnostic("keys", message, "Set it in the environment, or in .env in this folder.")

@@ -12,7 +12,6 @@ from pathlib import Path
 from ratchet._errors import InputError
 from ratchet._gate.text import markdown
 from ratchet._gate.verdict import EXIT_CODES, Verdict
-from ratchet._secrets import redact
 from ratchet._terminal import clip, listing
 
 VERDICT = "verdict.md"
@@ -35,7 +34,7 @@ def main() -> int:
         print(f"::{resume}::", flush=True)
     if code not in _OUTCOMES or not page.exists():
         code = EXIT_CODES["inconclusive"]
-        page.write_text(markdown(Verdict("inconclusive", clip(redact(said), 1000))), "utf-8")
+        page.write_text(markdown(Verdict("inconclusive", clip(said, 1000))), "utf-8")
     _append("GITHUB_STEP_SUMMARY", page.read_text("utf-8"))
     _append("GITHUB_OUTPUT", f"verdict={_OUTCOMES[code]}\nfolder={folder}\n")
     return code

@@ -12,8 +12,7 @@ import typer
 
 from ratchet._cli import commands
 from ratchet._errors import RatchetError
-from ratchet._secrets import redact
-from ratchet._terminal import clip, inert
+from ratchet._terminal import clip, say
 
 app = typer.Typer(
     help="Improve an LLM agent's instructions, and prove that a change is safe to merge.",
@@ -55,9 +54,7 @@ def main() -> None:
     except Exception as error:  # Python's own exit code, 1, would say that the gate has blocked.
         if os.environ.get("RATCHET_TRACEBACK"):
             traceback.print_exc()
-        _fail(
-            f"Ratchet crashed: {clip(redact(repr(error)), 300)}\nRATCHET_TRACEBACK=1 shows where."
-        )
+        _fail(f"Ratchet crashed: {clip(repr(error), 300)}\nRATCHET_TRACEBACK=1 shows where.")
 
 
 def _use_utf8_names() -> None:
@@ -73,5 +70,5 @@ def _use_utf8_names() -> None:
 
 def _fail(message: str, code: int = RatchetError.exit_code) -> NoReturn:
     with suppress(OSError):
-        print(inert(redact(message)), file=sys.stderr, flush=True)
+        say(message)
     sys.exit(code)

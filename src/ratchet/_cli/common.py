@@ -60,7 +60,11 @@ def load_dotenv() -> None:
 
 
 def emit(report: Report, render: Callable[[Report], str], as_json: bool) -> None:
-    text = redact(_json(report) if as_json else inert(render(report)))
+    """Every report leaves here: without secrets, and saying so if the stand-in had a part in it."""
+    from ratchet._models.interface import NOTICE
+
+    notice = f"\n{NOTICE}" if getattr(report, "standin", False) else ""
+    text = _json(report) if as_json else inert(redact(render(report))) + notice
     encoding = sys.stdout.encoding
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
@@ -68,5 +72,5 @@ def emit(report: Report, render: Callable[[Report], str], as_json: bool) -> None
 def _json(report: "DataclassInstance") -> str:
     """A field with repr=False is for the HTML report alone."""
     unshown = dict.fromkeys(field.name for field in fields(report) if not field.repr)
-    data = asdict(replace(report, **unshown))
+    data = redact(asdict(replace(report, **unshown)))
     return json.dumps({name: data[name] for name in data if name not in unshown}, indent=2)

@@ -36,7 +36,7 @@ class Difference:
 
 
 @dataclass(frozen=True, slots=True)
-class Version:
+class VersionSummary:
     label: str
     provider: str
     totals: Totals
@@ -59,7 +59,7 @@ class Version:
 class Group:
     """Versions that share cases."""
 
-    versions: Sequence[Version]
+    versions: Sequence[VersionSummary]
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,8 +69,12 @@ class Comparison:
     format: int = 1
 
     @property
-    def versions(self) -> list[Version]:
+    def versions(self) -> list[VersionSummary]:
         return [version for group in self.groups for version in group.versions]
+
+    @property
+    def standin(self) -> bool:
+        return any(version.totals.standin for version in self.versions)
 
 
 def compare(results: Results, base: str | None = None, by: str | None = None) -> Comparison:
@@ -107,7 +111,7 @@ def _group(
         valid = {case: len(found) for case, found in samples[column].items()}
         k = min(tries.values())
         versions.append(
-            Version(
+            VersionSummary(
                 label=results.label(column),
                 provider=column.provider,
                 totals=add_up(runs),

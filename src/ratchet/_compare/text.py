@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from ratchet._compare.comparison import UNSET, Comparison, Difference, Group, Version
+from ratchet._compare.comparison import UNSET, Comparison, Difference, Group, VersionSummary
 from ratchet._compare.totals import Totals
-from ratchet._models.standin import NOTICE
 from ratchet._statistics.intervals import Interval
 from ratchet._terminal import dollars, listing, plural, points, shown, table
 
@@ -16,8 +15,6 @@ def render(comparison: Comparison) -> str:
     blocks = ["\n".join(_group(group)) for group in comparison.groups]
     if comparison.by:
         blocks += [_parts(group, comparison.by) for group in comparison.groups if _split(group)]
-    if any(version.totals.standin for version in comparison.versions):
-        blocks.append(NOTICE)
     return "\n\n".join(blocks)
 
 
@@ -31,7 +28,7 @@ def _group(group: Group) -> Iterator[str]:
         yield from _version(version)
 
 
-def _version(version: Version) -> Iterator[str]:
+def _version(version: VersionSummary) -> Iterator[str]:
     if rate := version.pass_rate:
         k = version.repeats
         reliability = f", pass^{k} {version.pass_all_repeats:.0%}" if k > 1 else ""

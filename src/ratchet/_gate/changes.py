@@ -1,17 +1,14 @@
 """Works out what to compare between the suite at a git ref and the suite in the working tree."""
 
-import json
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
+from ratchet._results.identity import CaseIndex
 from ratchet._results.records import Case, Column
-from ratchet._runner.suite import Suite
+from ratchet._runner.suite import Suite, Target
 from ratchet._terminal import listing
 from ratchet._versions import NUMBERED, age
-
-_FILE = re.compile(r'"file://([^":]+)')
 
 
 def counterparts(then: Suite, now: Suite, mark: str) -> dict[Column, Column]:
@@ -20,10 +17,12 @@ def counterparts(then: Suite, now: Suite, mark: str) -> dict[Column, Column]:
     A prompt meets its namesake, and a new one the newest old version that shares its cases. To
     delete the newest version is to go back to the one before, which then meets the deleted one.
     """
-    providers = {column.provider for column in now.lanes}
+    providers = {column.provider for column in now.targets}
     bases = {}
-    for column, lane in now.lanes.items():
-        related = [old for old in then.lanes if _related(then.lanes[old].steps, lane.steps)]
+    for column, target in now.targets.items():
+        related = [
+            old for old in then.targets if any(pair_cases(then.targets[old], target).values())
+        ]
         replaced = [old for old in related if old.provider not in providers]
         if related := [old for old in related if old.provider == column.provider] or replaced:
             bases[column] = _base(column, related, now, mark)
@@ -31,7 +30,7 @@ def counterparts(then: Suite, now: Suite, mark: str) -> dict[Column, Column]:
 
 
 def _base(column: Column, related: Sequence[Column], now: Suite, mark: str) -> Column:
-    labels, texts = {c.prompt + mark for c in now.lanes}, {c.text for c in now.lanes}
+    labels, texts = {c.prompt + mark for c in now.targets}, {c.text for c in now.targets}
     newest = max(related, key=lambda old: _age(old, mark))
     if newest.prompt not in labels and _succeeds(newest, column, mark) and in_use(column, now):
         return newest
@@ -47,26 +46,22 @@ def _base(column: Column, related: Sequence[Column], now: Suite, mark: str) -> C
 
 def in_use(column: Column, suite: Suite) -> bool:
     """Whether no later numbered version has taken its place."""
-    cases = suite.lanes[column].steps.keys()
+    cases = suite.targets[column].steps.keys()
     return not any(
         other.provider == column.provider
         and _succeeds(other, column)
-        and not cases.isdisjoint(lane.steps)
-        for other, lane in suite.lanes.items()
+        and not cases.isdisjoint(target.steps)
+        for other, target in suite.targets.items()
     )
 
 
-def pair_cases(then: Sequence[Case], now: Sequence[Case]) -> dict[Case, Case | None]:
-    """By id, or else by input: a case without an id gets a new one when its checks change."""
-    by_id = {case.id: case for case in then}
-    ids = {case.id for case in now}
-    by_input = {_given(case): case for case in then if case.id not in ids}
-    return {case: by_id.get(case.id) or by_input.pop(_given(case), None) for case in now}
+def pair_cases(then: Target, now: Target) -> dict[Case, Case | None]:
+    return CaseIndex(then.steps, str(then.suite.folder)).pair(now.steps, str(now.suite.folder))
 
 
 def suite_notes(then: Suite, now: Suite) -> Iterator[str]:
     """How the suite itself has changed. A weaker suite makes any change look safer."""
-    pairs = pair_cases(list(then.tests), list(now.tests))
+    pairs = CaseIndex(then.tests, str(then.folder)).pair(now.tests, str(now.folder))
     kept = set(pairs.values())
     loosened, edited = [], []
     for case, old in pairs.items():
@@ -74,7 +69,7 @@ def suite_notes(then: Suite, now: Suite) -> Iterator[str]:
             before, after = _checks(then, old), _checks(now, case)
             if before - after or (old.critical and not case.critical):
                 loosened.append(case.name)
-            elif _given(old) != _given(case) or before != after:
+            elif old.input != case.input or before != after:
                 edited.append(case.name)
     for what, names in (
         ("Cases removed", [case.name for case in then.tests if case not in kept]),
@@ -86,30 +81,9 @@ def suite_notes(then: Suite, now: Suite) -> Iterator[str]:
             yield f"{what} ({len(names):,}): {listing(names, 10)}"
 
 
-def loaded_files(suite: Suite) -> set[Path]:
-    """The files that the cases have promptfoo load."""
-    return _files_named(list(suite.tests.values()), suite.folder)
-
-
-def grader_files(now: Suite, changed: Sequence[Path]) -> list[Path]:
-    """The changed files that an assertion names, or that are in a folder of such files."""
-    named = _files_named([case.assertions for case in now.tests], now.folder)
-    folders = {path.parent for path in named} - {now.folder}
-    return [path for path in changed if path in named or not folders.isdisjoint(path.parents)]
-
-
-def _files_named(value: object, folder: Path) -> set[Path]:
-    names = set(_FILE.findall(json.dumps(value, ensure_ascii=False)))
-    return {(folder / name).resolve() for name in names}
-
-
 def _checks(suite: Suite, case: Case) -> set[str]:
     threshold = suite.tests[case].get("threshold")
     return {suite.digest([assertion, threshold]) for assertion in case.assertions}
-
-
-def _related(then: Iterable[Case], now: Iterable[Case]) -> bool:
-    return any(pair_cases(list(then), list(now)).values())
 
 
 def _succeeds(later: Column, column: Column, mark: str = "") -> bool:
@@ -129,7 +103,3 @@ def _stem(column: Column, mark: str) -> str:
 
 def _age(column: Column, mark: str = "") -> tuple[bool, list[str | int]]:
     return age(_stem(column, mark))
-
-
-def _given(case: Case) -> str:
-    return json.dumps(case.input, sort_keys=True)

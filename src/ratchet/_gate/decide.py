@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from ratchet._gate import rules
-from ratchet._gate.rules import Finding, Gain, Look, Outcome, Rule, looks_broken
-from ratchet._statistics.exact import fallen_cases, wealth
+from ratchet._gate.rules import Criteria, Finding, Gain, Look, Outcome, looks_broken
+from ratchet._statistics.exact import e_value, fallen_cases
 from ratchet._statistics.intervals import Interval, rate_change
-from ratchet._statistics.pairs import Evidence, Pair, Tally
+from ratchet._statistics.pairs import Pair, PairedRuns, Tally
 from ratchet._terminal import plural
 
 Draw: TypeAlias = Callable[[Sequence[str]], Sequence[Pair | None]]
@@ -47,7 +47,7 @@ class Decision:
     """The cases that are confirmed broken."""
     suspects: Sequence[str]
     """Those that look broken, unconfirmed."""
-    evidence: Evidence
+    evidence: PairedRuns
 
     @property
     def could_miss(self) -> float | None:
@@ -66,12 +66,12 @@ class Decision:
         return self.outcome == "blocked" and self.reason != rules.NO_GAIN.reason
 
 
-def judge(evidence: Evidence, rule: Rule) -> Decision:
+def judge(evidence: PairedRuns, rule: Criteria) -> Decision:
     """Decide on runs whose number was fixed beforehand."""
     if not evidence.pairs:
         return _decision(_NO_CASES, evidence)
     broken = fallen_cases(evidence.tallies, rules.CASE_ALPHA)
-    suspects = _suspects(evidence, Evidence(), broken)
+    suspects = _suspects(evidence, PairedRuns(), broken)
     count = plural(len(suspects), "case")
     thin = Finding("inconclusive", f"There are too few runs to clear {count} that may be broken.")
     finding = (
@@ -85,13 +85,13 @@ def judge(evidence: Evidence, rule: Rule) -> Decision:
     return _decision(finding, evidence, broken, suspects)
 
 
-def decide(cases: Sequence[str], draw: Draw, rule: Rule) -> Decision:
+def decide(cases: Sequence[str], draw: Draw, rule: Criteria) -> Decision:
     """Look at every case until the answer is clear, and retest the cases that look broken."""
-    evidence = Evidence()
+    evidence = PairedRuns()
     if not cases:
         return _decision(_NO_CASES, evidence)
     batch = [*cases] * repeats_in_a_look(len(cases))
-    retested = Evidence()
+    retested = PairedRuns()
     for look in LOOKS:
         first, last = look is LOOKS[0], look is LOOKS[-1]
         valid = _add(batch, draw, evidence)
@@ -110,7 +110,7 @@ def repeats_in_a_look(cases: int) -> int:
     return min(math.ceil(SMALLEST_LOOK / cases), MOST_REPEATS)
 
 
-def _settled(evidence: Evidence, rule: Rule, look: Look, last: bool) -> Finding | None:
+def _settled(evidence: PairedRuns, rule: Criteria, look: Look, last: bool) -> Finding | None:
     """The answer, unless another look might change it."""
     if unmeasured := rules.unmeasured_limit(evidence, rule):
         return unmeasured
@@ -123,7 +123,7 @@ def _settled(evidence: Evidence, rule: Rule, look: Look, last: bool) -> Finding 
 
 
 def retest(
-    evidence: Evidence, draw: Draw, retested: Evidence | None = None, share: float = 1
+    evidence: PairedRuns, draw: Draw, retested: PairedRuns | None = None, share: float = 1
 ) -> tuple[list[str], bool]:
     """Run each doubtful case until one is confirmed broken or all are cleared.
 
@@ -131,7 +131,7 @@ def retest(
     the earlier ones picked the case. A gate retests twice, each time with half the chance of error;
     `retested` gathers the runs of both times, so that a cleared case is not picked again.
     """
-    retested = retested or Evidence()
+    retested = retested or PairedRuns()
 
     def in_doubt(case: str) -> bool:
         tally = _overall(case, evidence, retested)
@@ -140,17 +140,17 @@ def retest(
 
     doubtful = list(filter(in_doubt, evidence.tallies))
     enough = len(doubtful) / (rules.CASE_ALPHA * share / 2)
-    fresh = Evidence()
+    fresh = PairedRuns()
     while doubtful:
         if not _add(doubtful, draw, fresh, retested):
             return [], False
-        if broken := [case for case in doubtful if wealth(fresh.tallies[case]) >= enough]:
+        if broken := [case for case in doubtful if e_value(fresh.tallies[case]) >= enough]:
             return broken, True
         doubtful = list(filter(in_doubt, doubtful))
     return [], True
 
 
-def _add(cases: Sequence[str], draw: Draw, *records: Evidence) -> bool:
+def _add(cases: Sequence[str], draw: Draw, *records: PairedRuns) -> bool:
     """Draw a pair for each case, and say whether all were valid."""
     pairs = draw(cases)
     for case, pair in zip(cases, pairs, strict=True):
@@ -160,13 +160,13 @@ def _add(cases: Sequence[str], draw: Draw, *records: Evidence) -> bool:
     return all(pairs)
 
 
-def _overall(case: str, evidence: Evidence, retested: Evidence) -> Tally:
+def _overall(case: str, evidence: PairedRuns, retested: PairedRuns) -> Tally:
     if case not in retested.tallies:
         return evidence.tallies[case]
     return Tally(*map(sum, zip(evidence.tallies[case], retested.tallies[case], strict=True)))
 
 
-def _suspects(evidence: Evidence, retested: Evidence, broken: Sequence[str]) -> list[str]:
+def _suspects(evidence: PairedRuns, retested: PairedRuns, broken: Sequence[str]) -> list[str]:
     """The worst first."""
     tallies = {case: _overall(case, evidence, retested) for case in evidence.tallies}
     suspects = {case for case, tally in tallies.items() if looks_broken(tally)} - {*broken}
@@ -183,7 +183,7 @@ def _breakage(broken: Sequence[str]) -> Finding | None:
 
 
 def _decision(
-    finding: Finding, evidence: Evidence, broken: Sequence[str] = (), suspects: Sequence[str] = ()
+    finding: Finding, evidence: PairedRuns, broken: Sequence[str] = (), suspects: Sequence[str] = ()
 ) -> Decision:
     if finding.outcome == "pass" and not any(t.candidate_passes for t in evidence.tallies.values()):
         finding = _NO_PASSES

@@ -6,7 +6,7 @@ from statistics import fmean, median
 from typing import Literal, TypeAlias
 
 from ratchet._statistics.exact import fall_p_value, fall_score, lower_p_value
-from ratchet._statistics.pairs import Evidence, Measure, Tally
+from ratchet._statistics.pairs import Measure, PairedRuns, Tally
 
 Outcome: TypeAlias = Literal["pass", "blocked", "inconclusive"]
 Gain: TypeAlias = Literal["accuracy", "cost", "tokens", "time"]
@@ -27,7 +27,7 @@ _SHORTEST_SECONDS = 0.01  # A smaller change in time is promptfoo's own jitter.
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
+class Criteria:
     adopt: bool = False
     """Ask for a gain as well."""
     max_cost_rise: float | None = None
@@ -40,8 +40,8 @@ class Rule:
 @dataclass(frozen=True, slots=True)
 class Look:
     share: float
-    """Of each chance of error."""
-    doubt: float
+    """Of each significance level."""
+    futility: float
     """The score, in standard deviations, above which an unconfirmed change merits more runs."""
 
 
@@ -50,13 +50,6 @@ class Finding:
     outcome: Outcome
     reason: str
     gain: Gain | None = None
-
-
-class SettledError(Exception):
-    """The runs so far settle the matter, with no need of statistics."""
-
-    def __init__(self, finding: Finding) -> None:
-        self.finding = finding
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,14 +78,14 @@ class Amount:
         return lower_p_value([(g > 0) - (g < 0) for g in gaps] if self.name == "time" else gaps)
 
 
-def cost_of(evidence: Evidence) -> Amount | None:
+def cost_of(evidence: PairedRuns) -> Amount | None:
     """Dollars, or tokens where the model has no price."""
     dollars = _amount(evidence, "cost", "cost")
     priced = dollars and (any(dollars.base) or any(dollars.candidate))
     return dollars if priced else _amount(evidence, "tokens", "tokens") or dollars
 
 
-def time_of(evidence: Evidence) -> Amount | None:
+def time_of(evidence: PairedRuns) -> Amount | None:
     return _amount(evidence, "seconds", "time")
 
 
@@ -100,7 +93,7 @@ def looks_broken(tally: Tally) -> bool:
     return tally.change <= -BROKEN_BY
 
 
-def harm(evidence: Evidence, rule: Rule, look: Look) -> Finding | None:
+def harm(evidence: PairedRuns, rule: Criteria, look: Look) -> Finding | None:
     """A confirmed overall fall, or a confirmed rise past a limit."""
     limits = _limits(evidence, rule)
     share = look.share * rule.share
@@ -113,25 +106,25 @@ def harm(evidence: Evidence, rule: Rule, look: Look) -> Finding | None:
     return None
 
 
-def may_have_fallen(evidence: Evidence, look: Look) -> bool:
-    return fall_score(evidence.tallies.values()) > look.doubt
+def may_have_fallen(evidence: PairedRuns, look: Look) -> bool:
+    return fall_score(evidence.tallies.values()) > look.futility
 
 
-def unmeasured_limit(evidence: Evidence, rule: Rule) -> Finding | None:
+def unmeasured_limit(evidence: PairedRuns, rule: Criteria) -> Finding | None:
     for name, amount, _ in _limits(evidence, rule):
         if amount is None:
             return Finding("inconclusive", f"A limit is set on {name}, which some runs lack.")
     return None
 
 
-def unsettled_limit(evidence: Evidence, rule: Rule) -> Finding | None:
+def unsettled_limit(evidence: PairedRuns, rule: Criteria) -> Finding | None:
     for _, amount, limit in _limits(evidence, rule):
         if amount and amount.rise > limit:
             return Finding("inconclusive", f"{_past(amount, limit)}, but that may be noise.")
     return None
 
 
-def gain(evidence: Evidence, look: Look) -> Finding:
+def gain(evidence: PairedRuns, look: Look) -> Finding:
     """Pass for a confirmed gain, inconclusive while there may be one, and else blocked."""
     mirrored = [tally.swapped() for tally in evidence.tallies.values()]
     if fall_p_value(mirrored) <= ACCURACY_ALPHA * look.share:
@@ -139,14 +132,14 @@ def gain(evidence: Evidence, look: Look) -> Finding:
     saved = saving(evidence, SAVING_ALPHA * look.share)
     if saved and not may_have_fallen(evidence, look):
         return saved
-    hinted = saving(evidence, math.erfc(look.doubt / math.sqrt(2)) / 2)
-    hopeful = saved or hinted or fall_score(mirrored) > look.doubt
+    hinted = saving(evidence, math.erfc(look.futility / math.sqrt(2)) / 2)
+    hopeful = saved or hinted or fall_score(mirrored) > look.futility
     if hopeful:
         return Finding("inconclusive", "There may be a gain, but these runs do not confirm it.")
     return NO_GAIN
 
 
-def saving(evidence: Evidence, alpha: float) -> Finding | None:
+def saving(evidence: PairedRuns, alpha: float) -> Finding | None:
     """A confirmed fall in cost or in time, for which the other hardly rises."""
     cost, time = cost_of(evidence), time_of(evidence)
     for amount, other in ((cost, time), (time, cost)):
@@ -163,12 +156,12 @@ NO_GAIN = Finding(
 NO_HARM = Finding("pass", "No fall is confirmed, and no case looks broken.")
 
 
-def _amount(evidence: Evidence, measure: Measure, name: Gain) -> Amount | None:
+def _amount(evidence: PairedRuns, measure: Measure, name: Gain) -> Amount | None:
     figures = evidence.figures(measure)
     return Amount(name, *figures) if figures else None
 
 
-def _limits(evidence: Evidence, rule: Rule) -> list[tuple[str, Amount | None, float]]:
+def _limits(evidence: PairedRuns, rule: Criteria) -> list[tuple[str, Amount | None, float]]:
     wanted = (("cost", cost_of, rule.max_cost_rise), ("time", time_of, rule.max_time_rise))
     return [(name, of(evidence), limit) for name, of, limit in wanted if limit is not None]
 

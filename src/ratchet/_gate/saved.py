@@ -22,7 +22,7 @@ from ratchet._promptfoo.config import default_config
 from ratchet._results.read import NoRunsError, read_results
 from ratchet._results.records import Column, Results, samples_by_case
 from ratchet._results.rows import NO_CHECKS
-from ratchet._statistics.pairs import Evidence
+from ratchet._statistics.pairs import PairedRuns
 from ratchet._terminal import listing, plural
 
 
@@ -46,7 +46,7 @@ def gate_saved(
     labels = results.label(before), results.label(after)
     gate = _live_gate(Path(after.origin.folder))
     match = Match(*labels, results.runs[before], results.runs[after], [*gate, *options])
-    evidence = Evidence.of(samples_by_case(match.base), samples_by_case(match.candidate))
+    evidence = PairedRuns.of(samples_by_case(match.base), samples_by_case(match.candidate))
     decision = judge(evidence, policy.rule)
     finding = Finding(decision.outcome, decision.reason, decision.gain)
     if not decision.harmed:

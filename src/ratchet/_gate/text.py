@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from ratchet._gate.verdict import FailingCase, Side, Verdict
-from ratchet._models.standin import NOTICE
+from ratchet._models.interface import NOTICE
 from ratchet._secrets import scrub
 from ratchet._terminal import clip, dollars, inert, listing, plural, points
 
@@ -36,7 +36,7 @@ def markdown(verdict: Verdict) -> str:
         lines += ["", "### Evidence", "", *(f"- {detail}" for detail in details)]
     if verdict.settle:
         lines += ["", f"To settle it: {_code(verdict.settle)}"]
-    return scrub("\n".join(lines)) + "\n"
+    return scrub("\n".join([*lines, *["", NOTICE] * verdict.standin])) + "\n"
 
 
 def record(case: FailingCase) -> str:
@@ -69,8 +69,6 @@ def explain(verdict: Verdict, quoted: Callable[[str], str]) -> Iterator[str]:
     yield from map(quoted, verdict.notes)
     if verdict.saved:
         yield f"{plural(verdict.runs, 'run')}, saved in {quoted(verdict.saved)}"
-    if verdict.standin:
-        yield NOTICE
 
 
 def _side(name: str, side: Side, quoted: Callable[[str], str]) -> Iterator[str]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from ratchet._compare.totals import Totals, add_up, invalid_cases
 from ratchet._gate.decide import Decision
-from ratchet._gate.rules import Finding, Gain, Outcome, Rule, cost_of, time_of
-from ratchet._models.standin import STANDIN
+from ratchet._gate.rules import Criteria, Finding, Gain, Outcome, cost_of, time_of
+from ratchet._models.interface import STANDIN
 from ratchet._promptfoo.grading import Check
 from ratchet._results.records import Case, Run
 from ratchet._statistics.intervals import Interval
@@ -20,7 +20,7 @@ EXIT_CODES = {"pass": 0, "blocked": 1, "inconclusive": 3}
 class Policy:
     """What the user asks of the candidate."""
 
-    rule: Rule = field(default_factory=Rule)
+    rule: Criteria = field(default_factory=Criteria)
     all_pass: bool = False
     critical_checks: Sequence[str] = ()
     model: str | None = None

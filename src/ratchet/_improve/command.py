@@ -8,20 +8,20 @@ from pathlib import Path
 
 from ratchet._compare.totals import add_up
 from ratchet._errors import InputError
-from ratchet._files import create
+from ratchet._files import create, digest
 from ratchet._improve import loop
 from ratchet._improve.confirm import check_enough, reach
 from ratchet._improve.examples import Examples
-from ratchet._improve.live import LiveLab
+from ratchet._improve.live import LiveBackend
 from ratchet._improve.report import Bill, HeldOut, Improvement, payback
 from ratchet._improve.split import Split, split
-from ratchet._improve.training import Version
-from ratchet._models.interface import total_cost, total_usage
-from ratchet._models.standin import STANDIN, STANDIN_LABEL
+from ratchet._improve.training import Candidate
+from ratchet._models.interface import is_real, total_cost, total_usage
+from ratchet._models.standin import STANDIN_LABEL
 from ratchet._results.records import Column
 from ratchet._revise import history
 from ratchet._revise.guards import Guards
-from ratchet._revise.parent import Parent, check_free, choose, locate
+from ratchet._revise.parent import Parent, check_free, choose, locate, part
 from ratchet._revise.reviser import Draft, choose_model
 from ratchet._revise.step import diff
 from ratchet._runner.runner import Runner
@@ -39,34 +39,40 @@ class Options:
     evidence_tokens: int
     max_growth: int
     examples: bool
+    part: Path | None
+    """A file to revise in place of the config's prompt."""
 
 
 def improve(runner: Runner, options: Options) -> Improvement:
     column = _start(runner, options)
-    parent = locate(column, [runner.suite.folder])
+    parent = (
+        part(options.part, runner.suite.folder)
+        if options.part
+        else locate(column, [runner.suite.folder])
+    )
     standin = column.provider.endswith(STANDIN_LABEL)
     model = choose_model(options.reviser, standin) if options.reviser or standin else None
     if not (model or options.examples):
         raise InputError("With --no-examples only a model can revise. Name one with --reviser.")
-    lab = LiveLab(runner, column, parent, model)
+    backend = LiveBackend(runner, column, parent, model, in_copy=bool(options.part))
     if unchecked := [case.name for case in runner.cases(column) if not case.assertions]:
-        lab.say(f"Left out, as they have no checks: {listing(unchecked)}")
+        backend.say(f"Left out, as they have no checks: {listing(unchecked)}")
     cases = split([case for case in runner.cases(column) if case.assertions])
     check_enough(cases, runner.budget.max_runs)
-    lab.say(f"Improving {relpath(parent.path)} on {column.provider}. {reach(cases)}")
+    backend.say(f"Improving {relpath(parent.path)} on {column.provider}. {reach(cases)}")
     if not model:
-        lab.say("No --reviser is named, so only worked examples are tried.")
+        backend.say("No --reviser is named, so only worked examples are tried.")
     guards = Guards(parent.path.suffix, len(parent.text) + options.max_growth)
-    means = loop.Means(model and lab, guards, options.evidence_tokens, options.examples)
-    ending = loop.improve(lab, means, parent.text, cases)
+    toolbox = loop.Toolbox(model and backend, guards, options.evidence_tokens, options.examples)
+    ending = loop.improve(backend, toolbox, parent.text, cases)
     if ending.confirmed:
-        runner.journal.once(_WRITING, lambda: {"from": [column.prompt, column.provider]})
-    return _conclude(runner, lab, parent, cases, ending, options.out)
+        runner.store.once(_WRITING, lambda: {"from": [column.prompt, column.provider]})
+    return _conclude(runner, backend, parent, cases, ending, options.out)
 
 
 def _start(runner: Runner, options: Options) -> Column:
     """A command that was stopped as it wrote its version ends that job, and starts no other."""
-    writing = [row["from"] for row in runner.journal.earlier(_WRITING)]
+    writing = [row["from"] for row in runner.store.notes(_WRITING)]
     agents: dict[frozenset[str], list[Column]] = {}
     for column in runner.columns:
         if [column.prompt, column.provider] in writing:
@@ -78,20 +84,22 @@ def _start(runner: Runner, options: Options) -> Column:
 
 def _conclude(
     runner: Runner,
-    lab: LiveLab,
+    backend: LiveBackend,
     parent: Parent,
     cases: Split,
     ending: loop.Ending,
     out: Path | None,
 ) -> Improvement:
-    tokens = total_usage(reply.usage for reply in lab.replies)
-    revising = Bill(len(lab.replies), tokens, total_cost(reply.cost for reply in lab.replies))
+    tokens = total_usage(reply.usage for reply in backend.replies)
+    revising = Bill(
+        len(backend.replies), tokens, total_cost(reply.cost for reply in backend.replies)
+    )
     totals = add_up([run for runs in runner.results().runs.values() for run in runs])
     runs = Bill(runner.spent.runs, totals.tokens, totals.cost)
     confirmation, text = ending.confirmation, ending.finalist.text
     path = ""
     if confirmation:
-        path = relpath(_write(lab, parent, ending, revising, out))
+        path = relpath(_write(backend, parent, ending, revising, out))
     held_out = HeldOut.of(confirmation.evidence, cases.holdout) if confirmation else None
     return Improvement(
         outcome="confirmed" if ending.confirmed else "unconfirmed" if path else "unchanged",
@@ -113,35 +121,37 @@ def _conclude(
             for c in edit.cases
         ],
         lost=[case.name for case in ending.lost] if path else [],
-        revisions=dict(Counter(attempt.status for attempt in lab.made)),
-        attempts=lab.made,
+        revisions=dict(Counter(attempt.status for attempt in backend.made)),
+        attempts=backend.made,
         runs=runs,
         invalid_runs=runner.spent.invalid,
         resumed_runs=runner.spent.resumed,
-        reviser=lab.name or None,
+        reviser=backend.name or None,
         revising=revising,
         payback_tasks=payback(held_out, (runs, revising)) if ending.confirmed else None,
-        results=None if ending.cut_short else relpath(runner.finish()),
+        results=None if ending.cut_short else relpath(runner.finish("improve")),
         finished=not (confirmation and confirmation.invalid),
-        standin=totals.standin or lab.name == STANDIN,
+        standin=totals.standin or not is_real(backend.name),
     )
 
 
-def _write(lab: LiveLab, parent: Parent, ending: loop.Ending, bill: Bill, out: Path | None) -> Path:
+def _write(
+    backend: LiveBackend, parent: Parent, ending: loop.Ending, bill: Bill, out: Path | None
+) -> Path:
     """The finalist, as a version if it is confirmed, and its line in the history."""
     text = ending.finalist.text
     if ending.confirmed:
         path = parent.holding(text, out) or parent.write(text, out)
-        lab.put_on_record("version", _whole(parent, ending.finalist, "revised", bill), path)
+        backend.put_on_record("version", _whole(parent, ending.finalist, "revised", bill), path)
         return path
-    name = f"{parent.path.stem}-{history.fingerprint(text)[:8]}{parent.path.suffix}"
+    name = f"{parent.path.stem}-{digest(text)[:8]}{parent.path.suffix}"
     with suppress(FileExistsError):  # Its name is its content.
         create(parent.project / FINALISTS / name, parent.as_saved(text))
-    lab.put_on_record("finalist", _whole(parent, ending.finalist, "unconfirmed", bill))
+    backend.put_on_record("finalist", _whole(parent, ending.finalist, "unconfirmed", bill))
     return parent.project / FINALISTS / name
 
 
-def _whole(parent: Parent, finalist: Version, status: history.Outcome, bill: Bill) -> Draft:
+def _whole(parent: Parent, finalist: Candidate, status: history.Outcome, bill: Bill) -> Draft:
     """All of the finalist's steps as one revision. It holds no figure from a held-out case."""
     rationale = " ".join(dict.fromkeys(step.rationale for step in finalist.steps))
     edits = [edit for step in finalist.steps for edit in step.edits]

@@ -6,22 +6,22 @@ once, however often it ran.
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from random import Random
 
 from ratchet._errors import InputError
 from ratchet._gate import rules
-from ratchet._gate.rules import Finding, SettledError
-from ratchet._improve.lab import Lab
+from ratchet._gate.rules import Finding
+from ratchet._gate.trial import CANDIDATE, SettledError, Trial
+from ratchet._improve.backend import Backend
 from ratchet._improve.split import Split
-from ratchet._improve.training import RESERVE, Version
+from ratchet._improve.training import RESERVE, Candidate
 from ratchet._results.records import Case, Run
 from ratchet._revise.expected import expected
 from ratchet._revise.reviser import Goal
 from ratchet._runner.budget import BudgetSpentError
 from ratchet._statistics.exact import fallen_groups, lower_p_value
-from ratchet._statistics.pairs import Evidence, Tally
+from ratchet._statistics.pairs import PairedRuns, Tally
 from ratchet._terminal import listing, plural
 
 ALPHA = 0.05
@@ -48,7 +48,7 @@ _UNCLEARED = Finding("inconclusive", "It saves, but the budget did not clear eve
 @dataclass(slots=True)
 class Confirmation:
     finding: Finding
-    evidence: Evidence = field(default_factory=Evidence)
+    evidence: PairedRuns = field(default_factory=PairedRuns)
     invalid: bool = False
     """Whether a run that could not be graded ended it."""
 
@@ -76,31 +76,48 @@ def reach(cases: Split) -> str:
     )
 
 
-def confirm(lab: Lab, start: str, finalist: Version, cases: Split) -> Confirmation:
-    trial = _Trial(lab, start, finalist.text, cases.holdout)
+def confirm(backend: Backend, start: str, finalist: Candidate, cases: Split) -> Confirmation:
     critical = [case for case in (*cases.train, *cases.holdout) if case.critical]
     critical += [case for case, run in finalist.runs.items() if run.critical_failures]
+    by_id = {case.id: case for case in (*cases.train, *cases.holdout)}
+    texts = start, finalist.text
+    candidates: set[str] = set()
+
+    def supply(wanted: Sequence[tuple[int, str]], _: object) -> Sequence[Run]:
+        runs = backend.run([(texts[side], by_id[case]) for side, case in wanted])
+        candidates.update(run.id for (side, _), run in zip(wanted, runs, strict=True) if side)
+        return runs
+
+    def settles(run: Run) -> Finding | None:
+        if run.error:
+            return Finding("inconclusive", f"{run.case.name} is invalid: {run.error}")
+        if run.id in candidates and run.failed_critically:
+            return Finding("blocked", f"It fails {run.case.name}, which is critical.")
+        return None
+
+    trial = Trial(supply, settles)
+    question = _IsItBetter(trial, backend.runs_left, cases.holdout)
     try:
-        trial.run([(finalist.text, case) for case in critical])
-        finding = trial.decide({step.goal for step in finalist.steps})
+        trial.run([(CANDIDATE, case.id) for case in critical])
+        finding = question.decide({step.goal for step in finalist.steps})
     except SettledError as settled:
         invalid = settled.finding.outcome == "inconclusive"
-        return Confirmation(settled.finding, trial.evidence, invalid=invalid)
+        return Confirmation(settled.finding, question.evidence, invalid=invalid)
     except BudgetSpentError as spent:
         finding = Finding("inconclusive", str(spent))
-    return Confirmation(finding, trial.evidence)
+    return Confirmation(finding, question.evidence)
 
 
-class _Trial:
+class _IsItBetter:
     """Which cases run again never depends on which version did better, so the test stays exact."""
 
-    def __init__(self, lab: Lab, start: str, finalist: str, cases: Sequence[Case]) -> None:
-        self.evidence = Evidence()
-        self._lab = lab
-        self._order = Random(finalist)
-        self._texts = start, finalist
-        self._cases = cases
-        self._pairs: dict[Case, list[tuple[Run, Run]]] = defaultdict(list)
+    def __init__(self, trial: Trial, runs_left: Callable[[], int], cases: Sequence[Case]) -> None:
+        self.evidence = PairedRuns()
+        self._trial, self._runs_left, self._cases = trial, runs_left, cases
+
+    @property
+    def _pairs(self) -> dict[Case, list[tuple[Run, Run]]]:
+        return {c: self._trial.pairs[c.id] for c in self._cases if c.id in self._trial.pairs}
 
     def decide(self, goals: Collection[Goal]) -> Finding:
         self._draw(self._cases)
@@ -116,15 +133,6 @@ class _Trial:
                 break
             alpha -= early
         return self._gain(goals, alpha) or _NO_GAIN
-
-    def run(self, jobs: Sequence[tuple[str, Case]]) -> Sequence[Run]:
-        runs = self._lab.run(jobs)
-        for (text, case), run in zip(jobs, runs, strict=True):
-            if run.error:
-                raise SettledError(Finding("inconclusive", f"{case.name} is invalid: {run.error}"))
-            if text == self._texts[1] and run.failed_critically:
-                raise SettledError(Finding("blocked", f"It fails {case.name}, which is critical."))
-        return runs
 
     def _gain(self, goals: Collection[Goal], alpha: float) -> Finding | None:
         """Only a gain that the search aimed at is tested, so the others take none of `alpha`."""
@@ -188,20 +196,11 @@ class _Trial:
         return [*fallen_groups(tallies, ALPHA), *wiped_out]
 
     def _draw(self, cases: Sequence[Case]) -> int:
-        """As many pairs as the budget buys. Chance picks which version goes first, or a warm cache
-        would pass for a saving.
-        """
-        cases = cases[: self._lab.runs_left() // 2]
-        orders = [self._order.choice((1, -1)) for _ in cases]
-        jobs = [
-            (t, c) for c, order in zip(cases, orders, strict=True) for t in self._texts[::order]
-        ]
-        runs = self.run(jobs)
-        for place, (case, order) in enumerate(zip(cases, orders, strict=True)):
-            before, after = runs[2 * place : 2 * place + 2][::order]
-            self._pairs[case].append((before, after))
-            self.evidence.add(case.id, (before.sample, after.sample))
-        return len(cases)
+        """As many pairs as the budget buys."""
+        ids = [case.id for case in cases[: self._runs_left() // 2]]
+        for case, pair in zip(ids, filter(None, self._trial.draw(ids)), strict=True):
+            self.evidence.add(case, pair)
+        return len(ids)
 
 
 def _varies(tally: Tally) -> bool:

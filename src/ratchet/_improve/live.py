@@ -1,39 +1,40 @@
-"""The lab of the real command: promptfoo for the runs, and a journal for all that is paid for."""
+"""The backend of the real command: promptfoo for the runs, and the store for what is paid."""
 
-import sys
-from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ratchet._errors import InputError
-from ratchet._models.interface import Model, Reply, Request, Usage
-from ratchet._models.standin import STANDIN
-from ratchet._results.records import Case, Column, Run
-from ratchet._results.rows import Row
+from ratchet._files import digest
+from ratchet._models.interface import Model, Reply, Request, is_real
+from ratchet._results.records import Case, Column, Row, Run
 from ratchet._revise import earlier, history
 from ratchet._revise.parent import Parent
 from ratchet._revise.reviser import Draft
+from ratchet._runner import upgrade
 from ratchet._runner.budget import Budget
 from ratchet._runner.runner import Runner
-from ratchet._terminal import clip, dollars, inert
+from ratchet._runner.stored_model import StoredModel, read_reply
+from ratchet._terminal import clip, dollars, say
 
 _UNLIMITED = 1_000_000
 
 
-class LiveLab:
-    """A `Lab`, and the reviser's `Model` with a memory."""
+class LiveBackend:
+    """A `Backend`, and the reviser's `Model` with a memory."""
 
-    def __init__(self, runner: Runner, column: Column, parent: Parent, model: Model | None) -> None:
+    def __init__(
+        self, runner: Runner, column: Column, parent: Parent, model: Model | None, in_copy: bool
+    ) -> None:
         self.name = model.name if model else ""
         self.replies: list[Reply] = []
         self.made: list[history.Attempt] = []
         self._runner = runner
         self._parent = parent
-        self._model = model
+        self._model = model and StoredModel(model, runner.store, self._before_paying)
+        self._in_copy = in_copy
         self._start = column
         self._columns = {parent.text: column}
-        self._asked: Counter[str] = Counter()
         recorded = earlier.recorded(parent)  # A damaged history is found before a run is paid for.
         # A command that resumes must not take its own attempts for earlier ones.
         began = self._once("began", lambda: {"time": history.now()})["time"]
@@ -63,14 +64,10 @@ class LiveLab:
         return [*self._past, *self.made]
 
     def complete(self, request: Request) -> Reply:
-        spent, key = self._runner.spent, history.fingerprint(ascii(request))
-        self._asked[key] += 1
-        saved = self._once(f"reply {key} {self._asked[key]}", lambda: self._ask(request))
-        usage = saved["usage"] and Usage(**saved["usage"])
-        reply = Reply(saved["text"], stop=saved["stop"], usage=usage, cost=saved["cost"])
-        self.replies.append(reply)
-        spent.cost += (reply.cost or 0) + saved["cost_margin"]
-        free = self.name == STANDIN or self.name.startswith("ollama:")
+        assert self._model
+        self.replies.append(reply := self._model.complete(request))
+        self._runner.spent.cost += (reply.cost or 0) + reply.cost_margin
+        free = not is_real(self.name) or self.name.startswith("ollama:")
         if self._runner.budget.max_cost is not None and reply.cost is None and not free:
             raise InputError(f"{self.name} has no price to hold --max-cost to. Use --max-runs.")
         return reply
@@ -78,9 +75,9 @@ class LiveLab:
     def put_on_record(
         self, name: str, draft: Draft, written: Path | None = None
     ) -> history.Attempt:
-        """The time is journalled first, so that a resumed command writes the very same record."""
+        """The time is stored first, so that a resumed command writes the very same record."""
         attempt = draft.attempt(self._parent, self.name, written)
-        key = f"{name} {history.fingerprint(ascii(draft.edits))}"
+        key = f"{name} {digest(ascii(draft.edits))}"
         attempt = replace(attempt, time=self._once(key, lambda: {"time": attempt.time})["time"])
         history.record(self._parent.project, attempt)
         return attempt
@@ -88,24 +85,27 @@ class LiveLab:
     def say(self, news: str) -> None:
         spent = self._runner.spent
         cost = f", {dollars(spent.cost)}" if spent.cost else ""
-        print(inert(f"[{spent.runs:,} runs{cost}] {news}"), file=sys.stderr)
+        say(f"[{spent.runs:,} runs{cost}] {news}")
 
-    def _ask(self, request: Request) -> Row:
+    def _before_paying(self, request: Request) -> Reply | None:
+        for saved in upgrade.take(
+            self._runner.store, upgrade.OLD_EDITS, 1 if request.schema else 0
+        ):
+            return read_reply(saved)
         if refusal := self._runner.spent.refusal(Budget(None, self._runner.budget.max_cost), 0):
             raise refusal
-        assert self._model
-        reply = self._model.complete(request)
-        kept = {name: getattr(reply, name) for name in ("text", "stop", "cost", "cost_margin")}
-        return kept | {"usage": reply.usage and asdict(reply.usage)}
+        return None
 
     def _once(self, name: str, act: Callable[[], Row]) -> Row:
-        key = f"{self.name} {history.fingerprint(self._parent.text)} {name}"
-        return self._runner.journal.once(key, act)
+        key = f"{self.name} {digest(self._parent.text)} {name}"
+        return self._runner.once(key, act)
 
     def _column(self, text: str) -> Column:
         if text not in self._columns:
-            label = f"{self._start.prompt}+{len(self._columns)}"
-            self._columns[text] = self._runner.variant(
-                self._start, label, self._parent.loaded(text)
+            mark, parent, runner = f"+{len(self._columns)}", self._parent, self._runner
+            self._columns[text] = (
+                runner.with_files(self._start, mark, {parent.path: parent.as_saved(text)})
+                if self._in_copy
+                else runner.with_prompt(self._start, mark, parent.loaded(text))
             )
         return self._columns[text]

@@ -8,15 +8,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
+from ratchet._improve.backend import Backend
 from ratchet._improve.confirm import Confirmation, confirm
 from ratchet._improve.examples import Examples, is_copied
 from ratchet._improve.inputs import Inputs
-from ratchet._improve.lab import Lab
 from ratchet._improve.lessons import Lessons
 from ratchet._improve.proposers import Edits, Proposer, Schedule
 from ratchet._improve.search import OUT_OF_BUDGET, Search
 from ratchet._improve.split import Split
-from ratchet._improve.training import Training, Version
+from ratchet._improve.training import Candidate, Training
 from ratchet._models.interface import Model
 from ratchet._results.records import Case, Run
 from ratchet._revise import placing
@@ -25,7 +25,7 @@ from ratchet._runner.budget import BudgetSpentError
 
 
 @dataclass(frozen=True, slots=True)
-class Means:
+class Toolbox:
     """What the loop may revise with."""
 
     reviser: Model | None
@@ -36,7 +36,7 @@ class Means:
 
 @dataclass(frozen=True, slots=True)
 class Ending:
-    finalist: Version
+    finalist: Candidate
     stopped: str
     """Why the search ended."""
     lost: Sequence[Case]
@@ -51,19 +51,19 @@ class Ending:
         return self.confirmation is not None and self.confirmation.finding.outcome == "pass"
 
 
-def improve(lab: Lab, means: Means, start: str, cases: Split) -> Ending:
-    inputs, guards = Inputs(cases.train, start), means.guards
+def improve(backend: Backend, toolbox: Toolbox, start: str, cases: Split) -> Ending:
+    inputs, guards = Inputs(cases.train, start), toolbox.guards
     prose = cache(partial(placing.prose, suffix=guards.suffix))
 
     def copied(run: Run, text: str) -> bool:
         return is_copied(inputs.of_run(run), prose(text))
 
-    edits = means.reviser and Edits(means.reviser, guards, means.evidence_tokens)
+    edits = toolbox.reviser and Edits(toolbox.reviser, guards, toolbox.evidence_tokens)
     proposers: list[Proposer] = [edits] if edits else []
-    proposers += [Examples(inputs, guards, cases.holdout)] if means.examples else []
-    proposers += [Lessons(means.reviser, inputs, guards)] if means.reviser else []
-    schedule = Schedule(proposers, lab.attempts())
-    search = Search(lab, Training(lab, cases.train, copied), start)
+    proposers += [Examples(inputs, guards, cases.holdout)] if toolbox.examples else []
+    proposers += [Lessons(toolbox.reviser, inputs, guards)] if toolbox.reviser else []
+    schedule = Schedule(proposers, backend.attempts())
+    search = Search(backend, Training(backend, cases.train, copied), start)
     try:
         stopped = search.raise_accuracy(schedule)
         search.prune(partial(placing.undo, suffix=guards.suffix))
@@ -74,9 +74,9 @@ def improve(lab: Lab, means: Means, start: str, cases: Split) -> Ending:
     finalist, short = search.best, stopped == OUT_OF_BUDGET
     if finalist.text == start:
         return Ending(finalist, stopped, search.lost(), None, short)
-    lab.say(f"Testing the finalist on {len(cases.holdout):,} held-out cases.")
-    found = confirm(lab, start, finalist, cases)
-    short = short or found.invalid or lab.runs_left() < 2
+    backend.say(f"Testing the finalist on {len(cases.holdout):,} held-out cases.")
+    found = confirm(backend, start, finalist, cases)
+    short = short or found.invalid or backend.runs_left() < 2
     return Ending(
         finalist, stopped, search.lost(), found, short and found.finding.outcome != "pass"
     )

@@ -11,7 +11,7 @@ from ratchet._models.interface import Usage, total_cost, total_usage
 from ratchet._results.records import Case
 from ratchet._revise.history import Attempt
 from ratchet._statistics.intervals import Interval, mean_change, rate_change
-from ratchet._statistics.pairs import Evidence
+from ratchet._statistics.pairs import PairedRuns
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +24,7 @@ class Bill:
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class Shift:
     """In what one task takes."""
 
     measure: rules.Gain
@@ -37,15 +37,15 @@ class HeldOut:
     case_ids: Sequence[str]
     cases: int
     pairs: int
-    pass_rate: Change
-    cost: Change | None
+    pass_rate: Shift
+    cost: Shift | None
     """In dollars, or in tokens where the model has no price."""
-    time: Change | None
+    time: Shift | None
     mended: Sequence[str]
     broken: Sequence[str]
 
     @classmethod
-    def of(cls, evidence: Evidence, cases: Sequence[Case]) -> Self | None:
+    def of(cls, evidence: PairedRuns, cases: Sequence[Case]) -> Self | None:
         if not (tallies := evidence.tallies):
             return None
         before = fmean(tally.base_passes / tally.base_tries for tally in tallies.values())
@@ -56,7 +56,7 @@ class HeldOut:
             case_ids=list(tallies),
             cases=len(tallies),
             pairs=len(evidence.pairs),
-            pass_rate=Change("accuracy", before, gains),
+            pass_rate=Shift("accuracy", before, gains),
             cost=_change(rules.cost_of(means)),
             time=_change(rules.time_of(means)),
             mended=[name for name, tally in ran.items() if rules.looks_broken(tally.swapped())],
@@ -94,7 +94,7 @@ class Improvement:
     revising: Bill
     payback_tasks: int | None
     results: str | None
-    """The file with every run. None while they stay in the journal, to be resumed."""
+    """The file with every run. None while they stay in the store, to be resumed."""
     finished: bool
     """False where an invalid run kept the finalist from its test."""
     standin: bool
@@ -110,8 +110,8 @@ def payback(held_out: HeldOut | None, bills: Sequence[Bill]) -> int | None:
     return None if paid is None else math.ceil(paid / -cost.change.estimate)
 
 
-def _change(amount: rules.Amount | None) -> Change | None:
+def _change(amount: rules.Amount | None) -> Shift | None:
     if amount is None or not any(amount.base):
         return None
     change = mean_change([b - a for a, b in zip(amount.base, amount.candidate, strict=True)])
-    return Change(amount.name, fmean(amount.base), change) if change else None
+    return Shift(amount.name, fmean(amount.base), change) if change else None

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ratchet._improve.training import Training, Version
+from ratchet._improve.training import Candidate, Training
 from ratchet._results.records import Case, Status
 from ratchet._revise.causes import group
 
@@ -59,10 +59,10 @@ class Screening:
         self._rechecked: Counter[str] = Counter()
         self._broken: Counter[str] = Counter()
         """Both are by proposer, as a larger change reshuffles more."""
-        self._unproved: set[Version] = set()
+        self._unproved: set[Candidate] = set()
         """Kept on a few runs, before revisions were seen to reshuffle cases."""
 
-    def gains(self, parent: Version, child: Version, shown: Sequence[Case] = ()) -> bool:
+    def gains(self, parent: Candidate, child: Candidate, shown: Sequence[Case] = ()) -> bool:
         """`shown` are the cases that the revision was made from."""
         unrun = self._unrun(parent, child, "failed")
         self._training.run(child, ([c for c in shown if c in unrun] or unrun)[:FAILURES])
@@ -71,7 +71,7 @@ class Screening:
             return False
         if len(self._repeats) < REPEATS // 2:
             cases = [case for case in child.cases("passed") if case in parent.cases("failed")]
-            self._repeat(Version(parent.text), cases[: REPEATS // 2])
+            self._repeat(Candidate(parent.text), cases[: REPEATS // 2])
         while self._recheck(parent, child):
             mended, broken = self._flips(parent, child)
             made = len(child.runs)
@@ -95,7 +95,7 @@ class Screening:
                 return _seen_score(mended, broken) >= LEAST if ran_out else ahead and score >= PLAIN
         return False
 
-    def sound(self, kept: Sequence[Version]) -> int:
+    def sound(self, kept: Sequence[Candidate]) -> int:
         """How many of the versions, each a revision of the last, hold up to what is now known."""
         for place, (parent, child) in enumerate(pairwise(kept), 1):
             doubted = child in self._unproved and self._reshuffles and not self.repeats_differ
@@ -106,7 +106,7 @@ class Screening:
         beaten = any(self._has_lost(earlier, kept[-1]) for earlier in kept[:-1])
         return len(kept) - beaten
 
-    def net(self, one: Version, other: Version) -> int:
+    def net(self, one: Candidate, other: Candidate) -> int:
         """Cases mended less cases broken, among those that both have run."""
         mended, broken = self._flips(one, other)
         return mended.flipped - broken.flipped
@@ -124,7 +124,7 @@ class Screening:
     def _reshuffles(self) -> bool:
         return self._broken.total() > max(1, CHURN * self._rechecked.total())
 
-    def _has_lost(self, earlier: Version, later: Version) -> bool:
+    def _has_lost(self, earlier: Candidate, later: Candidate) -> bool:
         mended, broken = (flips.flipped for flips in self._flips(earlier, later))
         margin = CLEAR * math.sqrt(mended + broken) if self.repeats_differ else 1
         return broken - mended > margin
@@ -140,7 +140,7 @@ class Screening:
         spread += (1 - rate) * broken.cases / (broken.tried + borrowed)
         return (mended.flipped * mended.weight - loss) / (math.sqrt(loss * spread) or 1 / CLEAR)
 
-    def _flips(self, one: Version, other: Version) -> tuple[Flips, Flips]:
+    def _flips(self, one: Candidate, other: Candidate) -> tuple[Flips, Flips]:
         def of(status: Status, to: Status) -> Flips:
             cases = one.cases(status)
             tried = [other.runs[case].status for case in cases if case in other.runs]
@@ -148,13 +148,13 @@ class Screening:
 
         return of("failed", "passed"), of("passed", "failed")
 
-    def _repeat(self, version: Version, cases: Sequence[Case]) -> None:
+    def _repeat(self, version: Candidate, cases: Sequence[Case]) -> None:
         """Run again cases that failed, until it is known whether repeats differ."""
         if not self.repeats_differ:
             again = self._training.run(version, cases[: REPEATS - len(self._repeats)])
             self._repeats += [run.status == "passed" for run in again]
 
-    def _recheck(self, parent: Version, child: Version) -> bool:
+    def _recheck(self, parent: Candidate, child: Candidate) -> bool:
         """Run a few more cases that passed, and every critical one. False if that rules it out."""
         # A case that has often passed is the least likely to show harm.
         passed = Counter(run.case for run in self._training.runs if run.status == "passed")
@@ -170,7 +170,7 @@ class Screening:
         self._broken[child.steps[-1].proposer] += len({*broken} - {*child.cases("passed")})
         return not passes or self._flips(parent, child)[1].tried > 0
 
-    def _extend(self, parent: Version, child: Version) -> bool:
+    def _extend(self, parent: Candidate, child: Candidate) -> bool:
         """Bring more cases into the comparison. False where there are none, or no budget."""
         if not self._unrun(parent, child, "passed"):
             self._training.run(parent, self._training.waiting(parent)[: 2 * PASSES])
@@ -179,7 +179,7 @@ class Screening:
             ran or (self._training.runs_left() > 0 and self._unrun(parent, child, "passed"))
         )
 
-    def _unrun(self, parent: Version, child: Version, status: str) -> list[Case]:
+    def _unrun(self, parent: Candidate, child: Candidate, status: str) -> list[Case]:
         return [
             c
             for c in self._training.waiting(child)
@@ -193,7 +193,7 @@ def _seen_score(mended: Flips, broken: Flips) -> float:
     return (mended.flipped * mended.weight - broken.flipped * broken.weight) / (noise or 1)
 
 
-def _mends_a_cause(parent: Version, child: Version) -> bool:
+def _mends_a_cause(parent: Candidate, child: Candidate) -> bool:
     """Reshuffling mends cases here and there. A real mend takes all of those with one cause."""
     causes = group([run for case, run in parent.runs.items() if case in child.runs])
     failed, passed = {run.case for cause in causes for run in cause.runs}, {*child.cases("passed")}

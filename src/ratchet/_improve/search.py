@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
+from ratchet._files import digest
 from ratchet._gate.rules import TOLERATED_RISE, Amount, cost_of, time_of
-from ratchet._improve.lab import Lab
+from ratchet._improve.backend import Backend
 from ratchet._improve.proposers import Observations, Proposer, Schedule
 from ratchet._improve.screening import FEWEST, PASSES, Screening
-from ratchet._improve.training import Training, Version
+from ratchet._improve.training import Candidate, Training
 from ratchet._results.records import Case, samples_by_case
 from ratchet._revise.effect import measure
-from ratchet._revise.history import fingerprint
 from ratchet._revise.proposal import Edit
-from ratchet._statistics.pairs import Evidence
+from ratchet._statistics.pairs import PairedRuns
 from ratchet._terminal import plural
 
-Screen: TypeAlias = Callable[[Version, Version, Sequence[Case]], bool]
+Screen: TypeAlias = Callable[[Candidate, Candidate, Sequence[Case]], bool]
 """Whether to keep a revision, given its parent and the cases that it was made from."""
 
 FAILURES = 4
@@ -42,18 +42,18 @@ _BATCH = 2, 12
 
 
 class Search:
-    def __init__(self, lab: Lab, training: Training, start: str) -> None:
-        self._kept = [Version(start)]
+    def __init__(self, backend: Backend, training: Training, start: str) -> None:
+        self._kept = [Candidate(start)]
         """Each is a revision of the one before."""
-        self._lab = lab
+        self._backend = backend
         self._training = training
         self._screening = Screening(training)
         self._showings: Counter[Case] = Counter()
-        self._tried = {a.result_sha256 for a in lab.attempts() if a.status == "dropped"}
-        self._tried.add(fingerprint(start))
+        self._tried = {a.result_sha256 for a in backend.attempts() if a.status == "dropped"}
+        self._tried.add(digest(start))
 
     @property
-    def best(self) -> Version:
+    def best(self) -> Candidate:
         return self._kept[-1]
 
     def raise_accuracy(self, schedule: Schedule) -> str:
@@ -65,7 +65,9 @@ class Search:
                 self._collect(proposer.failures(list(self.best.runs.values())))
             if (sound := self._screening.sound(self._kept)) < len(self._kept):
                 del self._kept[sound:]
-                self._lab.say("Went back, as later runs show that a kept revision did not help.")
+                self._backend.say(
+                    "Went back, as later runs show that a kept revision did not help."
+                )
                 continue
             failures = self._open_failures()
             if self._training.runs_left() < min(len(failures), FAILURES) + PASSES:
@@ -105,9 +107,9 @@ class Search:
             left = (
                 replace(s, edits=[e for e in s.edits if e not in edits]) for s in self.best.steps
             )
-            shorter = Version(text, [step for step in left if step.edits])
+            shorter = Candidate(text, [step for step in left if step.edits])
             if self._is_new(text) and self._does_as_well(shorter, edits):
-                self._lab.say(f"Took out {plural(len(edits), 'edit')} that added nothing.")
+                self._backend.say(f"Took out {plural(len(edits), 'edit')} that added nothing.")
                 self._kept.append(shorter)
 
     def lost(self) -> list[Case]:
@@ -122,7 +124,7 @@ class Search:
         others = [run for run in self._training.runs if parent.runs.get(run.case) is not run]
         fates: list[str] = []
         for draft in proposer.propose(
-            Observations(parent.text, runs, others, self._lab.attempts())
+            Observations(parent.text, runs, others, self._backend.attempts())
         ):
             if draft.after and not self._is_new(draft.after):
                 draft = replace(draft, after=None, status="refused", rationale=_REPEATED)
@@ -134,14 +136,14 @@ class Search:
                     self._kept.append(child)
                     for case in child.cases("passed"):
                         del self._showings[case]
-            self._lab.record(draft)
+            self._backend.record(draft)
             fates.append(draft.status)
         return fates
 
-    def _saves(self, parent: Version, child: Version, shown: Sequence[Case]) -> bool:
+    def _saves(self, parent: Candidate, child: Candidate, shown: Sequence[Case]) -> bool:
         self._training.run(child, shown)
         self._training.run(child, child.cases("failed"))  # One slip does not sink it; two do.
-        evidence = Evidence.of(*(samples_by_case(each.runs.values()) for each in (parent, child)))
+        evidence = PairedRuns.of(*(samples_by_case(each.runs.values()) for each in (parent, child)))
         cost, time = cost_of(evidence), time_of(evidence)
         # These runs were not interleaved, so a rise in time is left for the confirmation to judge.
         affordable = not cost or cost.rise <= TOLERATED_RISE
@@ -155,7 +157,7 @@ class Search:
             yield idle
         yield from (step.edits for step in steps[:-1])
 
-    def _does_as_well(self, shorter: Version, edits: Sequence[Edit]) -> bool:
+    def _does_as_well(self, shorter: Candidate, edits: Sequence[Edit]) -> bool:
         """The cases that the edits were made for go first, as they would be the first to break."""
         lacking = self._training.waiting(self.best)[: max(0, FEWEST - len(self.best.runs))]
         if self._screening.repeats_differ or self._training.runs_left() < len(
@@ -187,8 +189,8 @@ class Search:
         return sorted(failures, key=self._showings.__getitem__)
 
     def _is_new(self, text: str) -> bool:
-        new = fingerprint(text) not in self._tried
-        self._tried.add(fingerprint(text))
+        new = digest(text) not in self._tried
+        self._tried.add(digest(text))
         return new
 
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from ratchet._improve.report import Bill, Change, HeldOut, Improvement
-from ratchet._models.standin import NOTICE
+from ratchet._improve.report import Bill, HeldOut, Improvement, Shift
 from ratchet._terminal import dollars, listing, plural, shown
 
 FORMS = {
@@ -50,8 +49,6 @@ def _lines(report: Improvement) -> Iterator[str]:
         yield f"Every run is in {report.results}"
     else:
         yield "The same command goes on from here, with a larger budget if this one is spent."
-    if report.standin:
-        yield NOTICE
 
 
 def copied(report: Improvement) -> str:
@@ -70,7 +67,7 @@ def _held_out(held_out: HeldOut) -> Iterator[str]:
     yield ""
 
 
-def _change(figure: Change) -> str:
+def _change(figure: Shift) -> str:
     name, level, signed = FORMS[figure.measure]
     change = figure.change
     before, after = map(level.format, (figure.before, figure.before + change.estimate))

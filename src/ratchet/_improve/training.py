@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ratchet._errors import RatchetError
-from ratchet._improve.lab import Lab
+from ratchet._improve.backend import Backend
 from ratchet._results.records import Case, Run
 from ratchet._revise.reviser import Draft
 
@@ -14,14 +14,14 @@ RESERVE = 1 / 3
 
 
 @dataclass(slots=True, eq=False)
-class Version:
+class Candidate:
     text: str
     steps: Sequence[Draft] = ()
     """The revisions that lead here from the start."""
     runs: dict[Case, Run] = field(default_factory=dict)
 
-    def child(self, draft: Draft) -> "Version":
-        return Version(draft.after or self.text, (*self.steps, draft))
+    def child(self, draft: Draft) -> "Candidate":
+        return Candidate(draft.after or self.text, (*self.steps, draft))
 
     def cases(self, status: str) -> list[Case]:
         return [case for case, run in self.runs.items() if run.status == status]
@@ -29,18 +29,18 @@ class Version:
 
 class Training:
     def __init__(
-        self, lab: Lab, cases: Sequence[Case], is_copied: Callable[[Run, str], bool]
+        self, backend: Backend, cases: Sequence[Case], is_copied: Callable[[Run, str], bool]
     ) -> None:
         self.runs: list[Run] = []
-        self._lab = lab
+        self._backend = backend
         self._is_copied = is_copied
         self._latest: dict[Case, Run | None] = dict.fromkeys(cases)
         """The case that has waited longest for a run is first."""
 
-    def run(self, version: Version, cases: Sequence[Case]) -> list[Run]:
+    def run(self, version: Candidate, cases: Sequence[Case]) -> list[Run]:
         """As many of them as the budget allows."""
         affordable = cases[: max(0, self.runs_left())]
-        runs = list(self._lab.run([(version.text, case) for case in affordable]))
+        runs = list(self._backend.run([(version.text, case) for case in affordable]))
         self.runs += runs
         for case, run in zip(affordable, runs, strict=True):
             del self._latest[case]
@@ -50,10 +50,10 @@ class Training:
         return runs
 
     def runs_left(self) -> int:
-        left = self._lab.runs_left()
+        left = self._backend.runs_left()
         return left - math.ceil((left + len(self.runs)) * RESERVE)
 
-    def waiting(self, version: Version) -> list[Case]:
+    def waiting(self, version: Candidate) -> list[Case]:
         """The cases that it has not run, the critical ones first. A copied case proves nothing."""
         unseen = (
             case

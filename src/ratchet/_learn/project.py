@@ -5,22 +5,24 @@ import importlib
 import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from ratchet._errors import InputError, ModelError, RatchetError
-from ratchet._files import claimed, create, overwrite
+from ratchet._files import create, digest, overwrite
 from ratchet._learn.course import Course
-from ratchet._learn.journal import Journal
 from ratchet._learn.loop import Learned, Memory, default_memory, learn
 from ratchet._learn.report import FORMAT, Report, Setup, report, transcript
 from ratchet._learn.session import Event
 from ratchet._models.connect import connect, settings_from_environment
-from ratchet._models.standin import STANDIN
+from ratchet._models.interface import STANDIN
 from ratchet._revise import history
 from ratchet._revise.parent import Parent, check_free
+from ratchet._runner import upgrade
+from ratchet._runner.store import Job, open_store
+from ratchet._runner.stored_model import StoredModel
 from ratchet._secrets import redact
 from ratchet._terminal import clip, listing
 from ratchet._versions import age
@@ -62,14 +64,18 @@ def run(
     folder = _folder(setup, text)
     if not (out and out.is_file() and _mark(folder, out.read_bytes()).exists()):
         check_free(out)
-    with claimed(folder / ".lock", FOLDER):
-        journal = Journal(paid, folder / "calls") if paid else None
+    with suppress(FileExistsError):
+        create(FOLDER / ".gitignore", "*\n")
+    # Its replies are never forgotten, so that to repeat the command costs nothing.
+    with open_store(Path(), Job(f"learn {folder.name}")) as store:
+        upgrade.read_calls(store, setup.model, folder / "calls")
+        stored = StoredModel(paid, store) if paid else None
         with _explained():
             learned = learn(
-                course, text, journal, memory=memory, seed=seed, given=given, progress=progress
+                course, text, stored, memory=memory, seed=seed, given=given, progress=progress
             )
-        if journal and journal.replayed:
-            note = f"Calls read from {folder} and not paid for again: {journal.replayed:,}."
+        if stored and stored.replayed:
+            note = f"Calls read from {store.path} and not paid for again: {stored.replayed:,}."
             progress(Event(learned.session.number, "resumed", note))
         summary = report(setup, course, learned)
         if learned.version != text:
@@ -108,7 +114,7 @@ def _parent(agent: str, label: str | None) -> Path:
 def _folder(setup: Setup, text: str) -> Path:
     """One for each experiment. A change of time limit or retries resumes the same one."""
     shaping = setup.settings and (setup.settings.effort, setup.settings.max_tokens)
-    key = history.fingerprint(json.dumps([setup.model, shaping, text, setup.given]))
+    key = digest(json.dumps([setup.model, shaping, text, setup.given]))
     return FOLDER / f"{setup.agent}-{setup.memory}-{setup.seed}-{key[:8]}"
 
 
@@ -123,7 +129,7 @@ def _explained() -> Iterator[None]:
     except RatchetError:
         raise
     except Exception as error:
-        cause = clip(redact(repr(error)), 300)
+        cause = clip(repr(error), 300)
         raise RatchetError(f"The agent or its course crashed: {cause}\n{resume}") from error
 
 
@@ -134,7 +140,7 @@ def _mark(folder: Path, version: bytes) -> Path:
 
 def _save(folder: Path, summary: Report, learned: Learned, parent: str) -> Report:
     """Write the history and the transcripts, once for each session."""
-    name = history.fingerprint(json.dumps(asdict(summary)))[:8]
+    name = digest(json.dumps(asdict(summary)))[:8]
     path = folder / f"transcripts-{name}.json"
     summary = replace(summary, transcripts=path.as_posix())
     if not path.exists():
@@ -159,7 +165,7 @@ def _transcripts(summary: Report, learned: Learned) -> str:
     ]
     tasks = [played.task for run in learned.runs for played in run]
     saved = {"format": FORMAT, "report": asdict(summary), "tasks": tasks, "conversations": talks}
-    return redact(json.dumps(saved, indent=1, default=repr)) + "\n"
+    return json.dumps(redact(saved), indent=1, default=lambda value: redact(repr(value))) + "\n"
 
 
 def _attempt(summary: Report, learned: Learned, parent: str, time: str) -> history.Attempt:
@@ -168,8 +174,10 @@ def _attempt(summary: Report, learned: Learned, parent: str, time: str) -> histo
     return history.Attempt(
         time=time,
         parent=setup.parent,
-        parent_sha256=history.fingerprint(parent),
+        parent_sha256=digest(parent),
         version=summary.version,
+        result_sha256=digest(learned.version) if summary.version else None,
+        proposer="learn",
         status="revised" if summary.version else "unchanged",
         rationale=(
             f"Learned in {summary.total.episodes} episodes with memory {setup.memory} and seed "

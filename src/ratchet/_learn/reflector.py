@@ -78,9 +78,9 @@ class Reflector:
         return source.removeprefix("```python").removesuffix("```")
 
     def _ask(self, brief: str, schema: dict[str, Any], **given: object) -> Any:
-        request = json.dumps({k: v for k, v in given.items() if v}, ensure_ascii=False)
+        request = json.dumps(redact({k: v for k, v in given.items() if v}), ensure_ascii=False)
         conversation = Conversation(self._episode(brief), schema=schema, max_steps=2)
-        return conversation.say(redact(request)).value
+        return conversation.say(request).value
 
 
 def _lesson(reply: Any, failures: Sequence[Mistake]) -> Lesson | None:

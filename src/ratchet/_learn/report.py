@@ -10,7 +10,7 @@ from ratchet._learn.lessons import Lesson, Use
 from ratchet._learn.loop import Learned, Memory, Played
 from ratchet._learn.rules import Rule
 from ratchet._learn.session import Event, Talk
-from ratchet._models.interface import Settings
+from ratchet._models.interface import Settings, is_real
 from ratchet._statistics.intervals import pass_rate
 
 FORMAT = 1
@@ -34,7 +34,7 @@ class Spend:
 
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class Summary:
     episodes: int
     results: Mapping[str, Share]
     counts: Mapping[str, int]
@@ -79,8 +79,8 @@ class Setup:
 class Report:
     format: int = FORMAT
     setup: Setup
-    runs: Sequence[Tally]
-    total: Tally
+    runs: Sequence[Summary]
+    total: Summary
     escalated: bool
     lessons: Sequence[LessonLine]
     rules: Sequence[Rule]
@@ -91,6 +91,10 @@ class Report:
     version: str | None = None
     """The file that holds what was learned, if anything was."""
     transcripts: str | None = None
+
+    @property
+    def standin(self) -> bool:
+        return not is_real(self.setup.model)
 
 
 def report(setup: Setup, course: Course, learned: Learned) -> Report:
@@ -115,12 +119,12 @@ def transcript(talks: Sequence[Talk]) -> Transcript:
     return Transcript("", "", {}, [step for talk in talks for step in talk.episode.steps])
 
 
-def _tally(run: Sequence[Played], course: Course, talks: Sequence[Talk]) -> Tally:
+def _tally(run: Sequence[Played], course: Course, talks: Sequence[Talk]) -> Summary:
     results = Counter(played.review.result for played in run)
     counts: Counter[str] = Counter()
     for played in run:
         counts.update(played.review.counts)
-    return Tally(
+    return Summary(
         episodes=len(run),
         results={name: _share(results[name], len(run)) for name in (*course.results, *results)},
         counts=dict(counts),

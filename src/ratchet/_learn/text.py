@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from ratchet._learn.report import Report, Share, Tally
+from ratchet._learn.report import Report, Share, Summary
 from ratchet._learn.session import Event
-from ratchet._models.standin import NOTICE, STANDIN
 from ratchet._terminal import clip, dollars, shown, table
 
 AUTHORS = {
@@ -41,7 +40,7 @@ def _figures(report: Report) -> Iterator[str]:
         yield "\n" + table(("Run", *tallies), rows)
 
 
-def _row(name: str, tally: Tally, results: list[str]) -> list[str]:
+def _row(name: str, tally: Summary, results: list[str]) -> list[str]:
     return [
         name,
         *(_share(tally.results.get(result)) for result in results),
@@ -81,5 +80,3 @@ def _ending(report: Report) -> Iterator[str]:
         yield "Escalated: the failures did not stop within the budget. A person should look."
     yield f"Version: {report.version or 'none written, as nothing was learned'}"
     yield f"Transcripts: {report.transcripts}"
-    if report.setup.model == STANDIN:
-        yield NOTICE

@@ -7,8 +7,7 @@ from typing import Any, get_args
 
 from ratchet._errors import InputError
 from ratchet._models.idle import IDLE, Idle
-from ratchet._models.interface import Effort, Model, Settings
-from ratchet._models.standin import STANDIN
+from ratchet._models.interface import STANDIN, Effort, Model, Settings
 
 _FORMS = "openai:M, openai:chat:M, openai:agents-api:M, anthropic:M, ollama:M or standin"
 _APIS = {

@@ -11,6 +11,16 @@ Effort: TypeAlias = Literal["none", "minimal", "low", "medium", "high", "xhigh",
 Stop: TypeAlias = Literal["done", "cut_off", "refused"]
 
 
+STANDIN = "standin"
+"""The name of the rule-based player that the examples run on."""
+NOTICE = "Stand-in: a rule-based player, not an LLM. These figures only show the machinery at work."
+
+
+def is_real(model: str | None) -> bool:
+    """What comes of one that is not is marked so, and has no dollars and no seconds."""
+    return model != STANDIN
+
+
 @dataclass(frozen=True, slots=True)
 class Usage:
     """Tokens. The four counts never overlap, whichever way the vendor reports them."""

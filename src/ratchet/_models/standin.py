@@ -6,12 +6,10 @@ from random import Random
 from typing import Any, TypeAlias
 
 from ratchet._errors import ModelError
-from ratchet._models.interface import Message, Reply, Request, ToolCall, ToolResult, Usage
+from ratchet._models.interface import STANDIN, Message, Reply, Request, ToolCall, ToolResult, Usage
 
-STANDIN = "standin"
 STANDIN_LABEL = "the stand-in, not an LLM"
 """Ends the label of a provider that runs on it."""
-NOTICE = "Stand-in: a rule-based player, not an LLM. These figures only show the machinery at work."
 
 Call: TypeAlias = tuple[str, Mapping[str, Any]]
 Script: TypeAlias = Generator[str | Sequence[Call], Request, None]

@@ -10,7 +10,6 @@ from typing import Any, Self
 
 from ratchet._cases.names import MESSAGE, plain
 from ratchet._errors import InputError
-from ratchet._secrets import redact
 
 _INSTRUCTIONS = ("instructions", "system_prompt", "system_message", "system", "prompt")
 _WHOLE_CASE = ("case", "inputs", "fields", "vars")
@@ -42,7 +41,7 @@ class Function:
                 "with Ratchet installed in the same environment."
             ) from None
         except (Exception, SystemExit) as error:
-            raise InputError(redact(f"Cannot load {name}: {error!r}")) from None
+            raise InputError(f"Cannot load {name}: {error!r}") from None
         named = {p.name: p for p in every if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
         return cls(name, call, named, any(p.kind == p.VAR_KEYWORD for p in every))
 

@@ -27,7 +27,7 @@ _MEASURES = ("cost", "tokenUsage")
 
 
 @dataclass(frozen=True, slots=True)
-class Setup:
+class AgentConfig:
     """The provider's `config`. Its paths start at the folder of the promptfoo config."""
 
     agent: str
@@ -36,7 +36,7 @@ class Setup:
     instructions: Path
 
     @classmethod
-    def of(cls, folder: Path, config: Mapping[str, Any]) -> "Setup":
+    def of(cls, folder: Path, config: Mapping[str, Any]) -> "AgentConfig":
         root, instructions = ((folder / config[key]).resolve() for key in ("root", "instructions"))
         return cls(config["agent"], root, instructions)
 
@@ -55,13 +55,13 @@ def call_api(
     """Run one case on the agent that the provider's `config` names."""
     try:
         with redirect_stdout(sys.stderr):  # Standard output is promptfoo's line to this worker.
-            return _agent(Setup.of(folder, options["config"])).respond(context)
+            return _agent(AgentConfig.of(folder, options["config"])).respond(context)
     except (Exception, SystemExit) as error:
         return failure(error, getattr(error, "status_code", None) or getattr(error, "status", None))
 
 
 class _Agent:
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: AgentConfig) -> None:
         self._setup = setup
         # One loop for every case, as an async client that outlives its loop is broken.
         self._loop = asyncio.Runner()

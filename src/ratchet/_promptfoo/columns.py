@@ -7,7 +7,8 @@ from typing import Any
 
 from ratchet._errors import InputError
 from ratchet._models.connect import agent_model_name, connect
-from ratchet._models.standin import STANDIN, STANDIN_LABEL
+from ratchet._models.interface import STANDIN
+from ratchet._models.standin import STANDIN_LABEL
 from ratchet._versions import age
 
 _LABEL = re.compile(r"(?P<agent>[^:/]+)(?:: (?P<path>.+)|/(?P<name>.+))")

@@ -27,6 +27,8 @@ class Check:
     name: str
     passed: bool
     reason: str = ""
+    score: float | None = None
+    """From 0 to 1 for most kinds of check. A grader that gives none scores 1 or 0."""
 
     @classmethod
     def of(cls, name: str, problems: Iterable[Problem]) -> "Check":
@@ -57,15 +59,16 @@ def grade(grader: Grader, request: Mapping[str, Any]) -> dict[str, Any]:
     if not checks:
         raise ValueError("the grader made no checks")
     failed = [check for check in checks if not check.passed]
+    scores = {c: int(c.passed) if c.score is None else c.score for c in checks}
     return {
         "pass": not failed,  # promptfoo does not work this out from the components.
-        "score": 1 - len(failed) / len(checks),
+        "score": sum(scores[check] for check in checks) / len(checks),
         "reason": "\n".join(f"{c.name}: {c.reason}" for c in failed) or "Every check passed.",
-        "namedScores": {check.name: int(check.passed) for check in checks},
+        "namedScores": {check.name: scores[check] for check in checks},
         "componentResults": [
             {
                 "pass": check.passed,
-                "score": int(check.passed),
+                "score": scores[check],
                 "reason": check.reason or "Passed.",
                 "assertion": {"type": "javascript", "metric": check.name},
             }

@@ -10,8 +10,8 @@ from ratchet._agent.loop import Episode
 from ratchet._agent.steps import Transcript
 from ratchet._errors import InputError, ModelUnavailableError, RatchetError
 from ratchet._models.connect import agent_model_name, connect
-from ratchet._models.interface import Model
-from ratchet._models.standin import STANDIN, Player, StandIn
+from ratchet._models.interface import STANDIN, Model
+from ratchet._models.standin import Player, StandIn
 from ratchet._secrets import redact
 from ratchet._versions import split_rules
 

@@ -25,7 +25,7 @@ def main(graders: str) -> None:
     os.dup2(2, 1)  # What a grader prints must not be taken for an answer.
     for line in sys.stdin.buffer:
         try:
-            answer = redact(json.dumps({"result": _answer(json.loads(line))}))
+            answer = json.dumps({"result": redact(_answer(json.loads(line)))})
         except Exception as error:
             message = str(error) if isinstance(error, RatchetError) else repr(error)
             answer = json.dumps({"error": redact(message)})

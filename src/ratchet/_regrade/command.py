@@ -2,17 +2,20 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ratchet._errors import InputError
 from ratchet._files import create, read_text
-from ratchet._regrade.matching import Matcher
+from ratchet._models.interface import STANDIN
+from ratchet._results.identity import CaseIndex
 from ratchet._results.read import LARGEST_FILE, read_results
-from ratchet._results.records import Run
-from ratchet._results.rows import Row, read_run
-from ratchet._runner.replay import Replay, open_replayer
+from ratchet._results.records import Case, Column, Row, Run
+from ratchet._results.rows import read_run
+from ratchet._runner.process import Workspace
+from ratchet._runner.runner import Runner, RunSettings, open_runner
 
 _GRADES = ("success", "score", "namedScores", "gradingResult", "failureReason", "error")
 _UNMATCHED = "The config no longer has this case, with the input that the run was given."
@@ -52,26 +55,26 @@ def regrade(path: Path, config: Path, out: Path | None) -> Regrading:
     saved = json.loads(read_text(path, LARGEST_FILE))
     rows = [row for row in saved["results"]["results"] if row["id"] in runs and _has_answer(row)]
 
-    replays: dict[str, Replay] = {}
-    with open_replayer(config) as replayer:
-        matcher = Matcher(replayer.suite)
-        for row in rows:
-            run = runs[row["id"]]
-            if found := matcher.find(run.column, run.case):
-                response = row["response"] | {"latencyMs": row.get("latencyMs")}
-                replays[run.id] = Replay(*found, response, saved=True, text=run.column.text)
-        if not replays:
+    # The stand-in needs no key, and no agent runs.
+    with open_runner(
+        config, None, RunSettings(workspace=Workspace().with_model(STANDIN))
+    ) as runner:
+        matched = dict(_matched(runner, [runs[row["id"]] for row in rows]))
+        if not matched:
             raise InputError(f"No answered run in {path} is of a case in {config}. Check -c.")
-        graded = dict(zip(replays, replayer.grade(list(replays.values())), strict=True))
-        tests = replayer.suite.tests
+        responses = {
+            row["id"]: row["response"] | {"latencyMs": row.get("latencyMs")} for row in rows
+        }
+        replies = [(*found, responses[run]) for run, found in matched.items()]
+        graded = dict(zip(matched, runner.grade(replies), strict=True))
 
     changed = []
     for row in rows:
         before = runs[row["id"]]
         new = graded.get(before.id, {"success": False, "failureReason": 2, "error": _UNMATCHED})
         row.update({name: new.get(name) for name in _GRADES})
-        if before.id in replays:
-            row["testCase"] = tests[replays[before.id].case]
+        if before.id in matched:
+            row["testCase"] = runner.suite.tests[matched[before.id][1]]
             if (after := read_run(row, before.column)).status != before.status:
                 label = results.label(before.column)
                 changed.append(
@@ -80,11 +83,25 @@ def regrade(path: Path, config: Path, out: Path | None) -> Regrading:
     _count_again(saved["results"])
     return Regrading(
         results=str(_save(saved, out or path, numbered=out is None)),
-        regraded=len(replays),
-        unmatched=[runs[row["id"]].case.name for row in rows if row["id"] not in replays],
+        regraded=len(matched),
+        unmatched=[runs[row["id"]].case.name for row in rows if row["id"] not in matched],
         changed=changed,
         standin=any(run.by_standin for run in runs.values()),
     )
+
+
+def _matched(runner: Runner, runs: Sequence[Run]) -> Iterator[tuple[str, tuple[Column, Case]]]:
+    """Each run whose case is still there, with the input that the run was given."""
+    targets, index = runner.suite.targets, CaseIndex(runner.suite.tests, str(runner.suite.folder))
+    for run in runs:
+        alike = index.alike(run.case, run.column.origin.folder)
+        if len(alike) == 1:
+            # The version may be gone too. Any column that runs the case has its checks.
+            columns = (column for column, target in targets.items() if alike[0] in target.steps)
+            column = max(columns, key=lambda other: other.prompt == run.column.prompt)
+            if not targets[column].computed:
+                column = runner.with_prompt(column, " as saved", run.column.text)
+            yield run.id, (column, alike[0])
 
 
 def _has_answer(row: Row) -> bool:

@@ -1,6 +1,5 @@
 """A regrading, for the terminal."""
 
-from ratchet._models.standin import NOTICE
 from ratchet._regrade.command import Regrading
 from ratchet._terminal import listing
 
@@ -23,4 +22,4 @@ def render(report: Regrading) -> str:
             f"Now invalid, as the config has no such case with the same input: "
             f"{listing(report.unmatched)}. Use the settings that the eval had."
         )
-    return "\n".join([*lines, NOTICE] if report.standin else lines)
+    return "\n".join(lines)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from ratchet._errors import InputError
-from ratchet._files import read_text
+from ratchet._files import digest, read_text
 from ratchet._revise import history
 from ratchet._revise.parent import plain
 from ratchet._revise.proposal import Edit
@@ -47,45 +47,40 @@ class Change:
 
 
 def change(labels: tuple[str, str], before: str, after: str, project: Path) -> Change:
-    before, after = plain(before), plain(after)
     try:
-        attempts, problem = _attempts(before, after, project) if before != after else [], None
+        attempts, problem = _attempts(before, after, project), None
     except InputError as error:  # It costs the page its reasons, and no more.
         attempts, problem = [], str(error)
-    lines = list(_lines(scrub(before).splitlines(), scrub(after).splitlines()))
+    lines = list(_lines(*(scrub(plain(text)).splitlines() for text in (before, after))))
     edits = [edit for attempt in attempts for edit in attempt.edits]
     return Change(*labels, _annotated(lines, edits), attempts, problem)
 
 
 def _attempts(before: str, after: str, project: Path) -> list[history.Attempt]:
-    """Matched by text, as a name may since have been given to another version."""
-
-    def made(edit: Edit) -> bool:
-        old, new = edit.old.strip(), edit.new.strip()
-        return after.count(new) > before.count(new) if new else after.count(old) < before.count(old)
-
-    def wrote(attempt: history.Attempt) -> bool:
-        with suppress(InputError):
-            return plain(read_text(project / str(attempt.version))) == after
-        return False
-
-    def likelihood(attempt: history.Attempt) -> tuple[bool, bool, str]:
-        return wrote(attempt), all(map(made, attempt.edits)), attempt.time
-
-    # Several revisions may have written the same words, and only the likeliest is given.
-    kept = [a for a in history.read(project) if a.status in ("revised", "unconfirmed")]
-    found: list[history.Attempt] = []
-    explained: set[str] = set()
-    for attempt in sorted(kept, key=likelihood, reverse=True):
-        edits = [e for e in attempt.edits if made(e) and _last_line(e) not in explained]
-        explained.update(map(_last_line, edits))
-        if edits or (not (found or attempt.edits) and wrote(attempt)):
-            found.append(replace(attempt, edits=edits))
-    return sorted(found, key=lambda attempt: attempt.time)
+    """The chain of revisions that led from one text to the other, by their recorded hashes."""
+    written = [a for a in history.read(project) if a.status in ("revised", "unconfirmed")]
+    chain: list[history.Attempt] = []
+    wanted = _hashes(after)
+    while made := [a for a in written if a not in chain and _result(a, project) & wanted]:
+        chain.insert(0, made[-1])
+        if made[-1].parent_sha256 in _hashes(before):
+            return chain
+        wanted = {made[-1].parent_sha256}
+    return []
 
 
-def _last_line(edit: Edit) -> str:
-    return (edit.new.strip() or edit.old.strip()).rpartition("\n")[2]
+def _result(attempt: history.Attempt, project: Path) -> set[str]:
+    """A record in format 1 has no hash of its result, but names the file that it wrote."""
+    if attempt.result_sha256:
+        return {attempt.result_sha256}
+    with suppress(InputError):
+        return _hashes(read_text(project / str(attempt.version)))
+    return set()
+
+
+def _hashes(text: str) -> set[str]:
+    """promptfoo trims some prompts, so a text is known with and without its last line break."""
+    return set(map(digest, (text.replace("\r\n", "\n"), plain(text), f"{plain(text)}\n")))
 
 
 def _lines(old: list[str], new: list[str]) -> Iterator[Line]:

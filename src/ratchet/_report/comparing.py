@@ -1,6 +1,6 @@
 """The page of `ratchet compare`."""
 
-from ratchet._compare.comparison import Comparison, Version
+from ratchet._compare.comparison import Comparison, VersionSummary
 from ratchet._compare.text import percent
 from ratchet._report import page
 from ratchet._report.versions import panel
@@ -16,11 +16,11 @@ def html(comparison: Comparison, results: Results) -> str:
         headline=headline,
         comparison=comparison,
         panels=[panel(results, group) for group in comparison.groups],
-        standin=any(version.totals.standin for version in comparison.versions),
+        standin=comparison.standin,
     )
 
 
-def _conclusion(versions: list[Version]) -> tuple[str, str]:
+def _conclusion(versions: list[VersionSummary]) -> tuple[str, str]:
     if invalid := sum(version.totals.invalid for version in versions):
         return "unsure", f"Incomplete: {plural(invalid, 'run')} could not be graded"
     if len(versions) == 1 and (rate := versions[0].pass_rate):

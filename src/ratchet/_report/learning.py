@@ -9,7 +9,6 @@ from ratchet._files import read_text
 from ratchet._learn import text
 from ratchet._learn.loop import Learned
 from ratchet._learn.report import Report
-from ratchet._models.standin import STANDIN
 from ratchet._report import page
 from ratchet._report.changes import change
 from ratchet._terminal import plural
@@ -38,7 +37,7 @@ def html(report: Report, learned: Learned) -> str:
         text=text,
         curves=[curve for curve in _curves(report, learned) if curve.series],
         changes=changes,
-        standin=setup.model == STANDIN,
+        standin=report.standin,
     )
 
 

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from ratchet._compare import text as compare_text
-from ratchet._models.standin import NOTICE
+from ratchet._models.interface import NOTICE
 from ratchet._report.axes import PERCENT, Axis
 from ratchet._report.boards import boards
 from ratchet._secrets import scrub

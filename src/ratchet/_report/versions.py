@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 
-from ratchet._compare.comparison import Group, Version, compare
+from ratchet._compare.comparison import Group, VersionSummary, compare
 from ratchet._report.changes import Change, change
 from ratchet._report.grid import Grid, grid
 from ratchet._results.records import Column, Results, Run
@@ -17,7 +17,7 @@ from ratchet._statistics.pairs import Measure
 class Standing:
     """A version, and what one valid run takes on average."""
 
-    version: Version
+    version: VersionSummary
     cost: float | None
     tokens: float | None
     seconds: float | None
@@ -65,7 +65,7 @@ def between(labels: tuple[str, str], before: Column, after: Column) -> Change:
     return change(labels, before.text, after.text, folder if folder.is_dir() else Path())
 
 
-def _standing(version: Version, runs: Sequence[Run]) -> Standing:
+def _standing(version: VersionSummary, runs: Sequence[Run]) -> Standing:
     samples = [run.sample for run in runs if run.status != "invalid"]
 
     def mean(measure: Measure) -> float | None:

@@ -12,8 +12,9 @@ from typing import Any
 
 from ratchet._errors import InputError
 from ratchet._files import MEGABYTE, read_text
-from ratchet._results.records import Case, Column, Origin, Results, Run
-from ratchet._results.rows import Row, read_case, read_run, tell_apart
+from ratchet._results.identity import read_case, tell_apart
+from ratchet._results.records import Case, Column, Origin, Results, Row, Run
+from ratchet._results.rows import read_run
 
 LARGEST_FILE = 2_000 * MEGABYTE
 
@@ -48,14 +49,14 @@ def read_results(paths: Sequence[Path]) -> Results:
         return Results(runs, _unrun(planned, runs))
 
 
-def read_column(prompt: Row, origin: Origin, earlier: Container[Column]) -> Column:
+def read_column(prompt: Row, origin: Origin, earlier: Container[Column], mark: str = "") -> Column:
     # A file's default label is its path and then its text.
     file = _LABEL_WITH_TEXT.fullmatch(prompt["label"])
     label = file[1] if file else " ".join(prompt["label"].split())
     # One provider, listed twice with different settings and no labels, makes two columns.
     name = str(prompt["provider"])
     providers = chain([name], (f"{name} ({n})" for n in count(2)))
-    columns = (Column(label, provider, str(prompt["raw"]), origin) for provider in providers)
+    columns = (Column(label + mark, provider, str(prompt["raw"]), origin) for provider in providers)
     return next(column for column in columns if column not in earlier)
 
 

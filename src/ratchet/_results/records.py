@@ -10,12 +10,13 @@ from typing import Any, Literal, TypeAlias
 
 from ratchet._agent.steps import Transcript
 from ratchet._errors import InputError
-from ratchet._models.interface import Usage
-from ratchet._models.standin import STANDIN
+from ratchet._models.interface import Usage, is_real
 from ratchet._promptfoo.grading import Check
 from ratchet._statistics.pairs import Sample
 from ratchet._terminal import clip
 
+Row: TypeAlias = Mapping[str, Any]
+"""JSON in one of promptfoo's shapes."""
 Status: TypeAlias = Literal["passed", "failed", "invalid"]
 
 HIDDEN = "[REDACTED]"
@@ -92,7 +93,7 @@ class Run:
 
     @property
     def by_standin(self) -> bool:
-        return self.transcript is not None and self.transcript.model == STANDIN
+        return self.transcript is not None and not is_real(self.transcript.model)
 
     @property
     def reply(self) -> Any:

@@ -1,23 +1,16 @@
 """Reads one row of promptfoo's results."""
 
-import hashlib
-import json
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 from ratchet._agent.steps import Transcript, is_amount
 from ratchet._models.interface import Usage
 from ratchet._promptfoo.grading import Check
-from ratchet._results.records import HIDDEN, Case, Column, Run, Status
+from ratchet._results.identity import read_case
+from ratchet._results.records import Case, Column, Row, Run, Status
 from ratchet._secrets import redact
 
-Row: TypeAlias = Mapping[str, Any]
-
 NO_CHECKS = "The case has no checks."
-TWIN = "ratchet_twin"
-"""The key in a case's metadata that tells it from others with the same vars and checks."""
 
 _ERROR = 2  # promptfoo's `failureReason` for a provider that failed.
 _COUNTS = ("total", "prompt", "completion", "cached")
@@ -73,46 +66,6 @@ def read_run(row: Row, column: Column, case: Case | None = None) -> Run:
     )
 
 
-def read_case(test: Row, folder: str) -> Case:
-    metadata = test.get("metadata") or {}
-    given = metadata.get("input", test.get("vars") or {})
-    if (identity := metadata.get("id")) in (None, HIDDEN):
-        content = json.dumps(
-            [given, test.get("vars") or {}, test.get("assert") or []], sort_keys=True
-        )
-        portable = content.replace(f"file://{json.dumps(folder)[1:-1]}/", "file://")
-        identity = hashlib.sha256(portable.encode()).hexdigest()[:12]
-        identity += f"-{metadata[TWIN]}" if TWIN in metadata else ""
-    return Case(
-        id=str(identity),
-        description=str(test.get("description") or ""),
-        # A CSV file gives every value as text, in whichever case it was typed.
-        holdout=str(metadata.get("split")).strip().lower() == "holdout",
-        critical=str(metadata.get("critical")).strip().lower() == "true",
-        input=given,
-        metadata=metadata,
-        assertions=[*map(dict, test.get("assert") or ())],
-    )
-
-
-def tell_apart(tests: Iterable[tuple[dict[str, Any], object]], folder: str) -> None:
-    """Set apart the tests that would share an id, yet differ in their metadata or in hidden vars.
-
-    Each comes with a mark, which only its repeats share.
-    """
-    by_vars: dict[str, list[tuple[dict[str, Any], object]]] = {}
-    for test, mark in tests:
-        if (test.get("metadata") or {}).get("id") in (None, HIDDEN):
-            by_vars.setdefault(str(test.get("vars")), []).append((test, mark))
-    for given, twins in by_vars.items():
-        if HIDDEN in given or any(test != twins[0][0] for test, _ in twins):
-            ids = [(read_case(test, folder).id, mark) for test, mark in twins]
-            marks = Counter(shared for shared, _ in set(ids))
-            for (test, _), (shared, mark) in zip(twins, ids, strict=True):
-                if marks[shared] > 1:
-                    test["metadata"] = {**(test.get("metadata") or {}), TWIN: mark}
-
-
 def _is_critical(part: Row) -> bool:
     return ((part.get("assertion") or {}).get("config") or {}).get("critical") is True
 
@@ -134,7 +87,9 @@ def _grader_failed(part: Row) -> bool:
 def _check(part: Row) -> Check:
     assertion = part.get("assertion") or {}
     name = assertion.get("metric") or assertion.get("type") or "check"
-    return Check(str(name), bool(part["pass"]), str(part.get("reason") or ""))
+    score: Any = part.get("score")
+    known = score if type(score) in (int, float) and abs(score) < 2**53 else None
+    return Check(str(name), bool(part["pass"]), str(part.get("reason") or ""), known)
 
 
 def _usage(response: Row) -> Usage | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ratchet._gate.rules import Amount, cost_of, time_of
 from ratchet._results.records import Run
 from ratchet._revise.causes import usable
-from ratchet._statistics.pairs import Evidence, Sample
+from ratchet._statistics.pairs import PairedRuns, Sample
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +23,7 @@ class Effect:
 
 
 def measure(before: Sequence[Run], after: Sequence[Run]) -> Effect:
-    evidence = Evidence.of(_by_case(before), _by_case(after))
+    evidence = PairedRuns.of(_by_case(before), _by_case(after))
     changes = [tally.change for tally in evidence.tallies.values()]
     return Effect(
         cases=len(changes),

@@ -1,6 +1,5 @@
 """The record of every attempt to revise: one small file each, so that branches merge cleanly."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,7 +10,7 @@ from typing import Literal, TypeAlias
 
 from ratchet import _json
 from ratchet._errors import InputError, check_format
-from ratchet._files import create, read_text
+from ratchet._files import create, digest, read_text
 from ratchet._models.interface import Usage
 from ratchet._revise.effect import Effect
 from ratchet._revise.proposal import Edit, Status
@@ -55,15 +54,11 @@ def stamp(time: datetime) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
-def fingerprint(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
-
-
 def record(project: Path, attempt: Attempt) -> None:
-    text = redact(json.dumps(asdict(attempt), indent=2)) + "\n"
+    text = json.dumps(redact(asdict(attempt)), indent=2) + "\n"
     digits = "".join(filter(str.isalnum, attempt.time))
     with suppress(FileExistsError):  # Its name is its content.
-        create(project / FOLDER / f"{digits}-{fingerprint(text)[:8]}.json", text)
+        create(project / FOLDER / f"{digits}-{digest(text)[:8]}.json", text)
 
 
 def read(project: Path) -> list[Attempt]:

@@ -97,6 +97,13 @@ def choose(results: Results, agents: Sequence[Sequence[Column]], name: str | Non
     return newest[0]
 
 
+def part(path: Path, project: Path) -> Parent:
+    """A file that the agent reads for itself."""
+    if path.suffix not in _TEXT_FILES:
+        raise InputError(f"--part takes a file of text ({', '.join(_TEXT_FILES)}), not {path}.")
+    return Parent.read(project, path.resolve())
+
+
 def locate(column: Column, projects: Sequence[Path]) -> Parent:
     """The file that holds the column's text, in the first project that has prompt files."""
     wanted = plain(column.text)

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 from ratchet._errors import InputError
+from ratchet._files import digest
 from ratchet._models.connect import connect, settings_from_environment
-from ratchet._models.interface import Model, Request, Usage, UserMessage
-from ratchet._models.standin import STANDIN, StandIn
+from ratchet._models.interface import STANDIN, Model, Request, Usage, UserMessage
+from ratchet._models.standin import StandIn
 from ratchet._results.records import Run
 from ratchet._revise import history, standin
 from ratchet._revise.causes import usable
@@ -59,7 +60,7 @@ class Draft:
         return history.Attempt(
             time=history.now(),
             parent=parent.relative(parent.path),
-            parent_sha256=history.fingerprint(self.before),
+            parent_sha256=digest(self.before),
             version=parent.relative(written) if written else None,
             status=self.status,
             rationale=self.rationale,
@@ -69,7 +70,7 @@ class Draft:
             cost=self.cost,
             effect=self.effect,
             proposer=self.proposer,
-            result_sha256=self.after and history.fingerprint(self.after),
+            result_sha256=self.after and digest(self.after),
         )
 
 

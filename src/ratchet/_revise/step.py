@@ -8,7 +8,7 @@ from typing import Self
 
 from ratchet._errors import InputError
 from ratchet._models.connect import parse_name, settings_from_environment
-from ratchet._models.interface import Model, Usage, UserMessage
+from ratchet._models.interface import Model, Usage, UserMessage, is_real
 from ratchet._models.prices import price
 from ratchet._results.records import Column, Results, Run
 from ratchet._revise import earlier, history, reviser
@@ -26,6 +26,7 @@ class Revision:
     """Those before it."""
     diff: str
     left_out: dict[str, int]
+    standin: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +97,7 @@ class Step:
                 history.record(parent.project, attempts[-1])
         *refused, last = attempts
         changed = diff(text, draft.after or text, last.parent, str(last.version))
-        return Revision(last, refused, changed, self.evidence.left_out)
+        return Revision(last, refused, changed, self.evidence.left_out, not is_real(model.name))
 
 
 def _locate(column: Column) -> Parent:

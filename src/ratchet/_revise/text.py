@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator, Mapping
 
 from ratchet._models.interface import total_cost, total_usage
-from ratchet._models.standin import NOTICE, STANDIN
 from ratchet._revise.reviser import TRIES
 from ratchet._revise.step import Preview, Revision
 from ratchet._terminal import dollars, listing, shown
@@ -26,8 +25,6 @@ def render(revision: Revision) -> str:
         f"Reviser: {attempt.reviser}. Tokens: {shown(usage.total if usage else None)}. "
         f"Cost: {dollars(total_cost(each.cost for each in every))}.",
     ]
-    if attempt.reviser == STANDIN:
-        lines.append(NOTICE)
     return "\n".join(lines)
 
 

@@ -32,7 +32,8 @@ class Spent:
     unpriced: int = 0
     """Valid runs of a real model that reported no cost."""
 
-    def add(self, run: Run) -> None:
+    def add(self, run: Run, resumed: bool) -> None:
+        self.resumed += resumed
         self.runs += 1
         self.invalid += run.status == "invalid"
         self.cost += (run.cost or 0) + (run.transcript.cost_margin if run.transcript else 0)

@@ -7,6 +7,12 @@ const { Socket } = require("node:net");
 const { createInterface } = require("node:readline");
 const { redact } = require("../_promptfoo/node/secrets.cjs");
 
+const USED = [
+  "evaluate",
+  "executeEvalSteps",
+  "processComparisonAssertions",
+  "processEvalStepWithTimeout",
+];
 // Ten times the limit of bridge.cjs, which knows better which run is at fault.
 const GRADING_SECONDS = 10 * (Number(process.env.RATCHET_GRADER_TIMEOUT) || 60);
 
@@ -14,11 +20,15 @@ const descriptor = process.env.RATCHET_DRIVER_SOCKET;
 delete process.env.RATCHET_DRIVER_SOCKET; // A process that a provider forks loads this file too.
 if (descriptor) attach(new Socket({ fd: Number(descriptor) }));
 
+const hidden = (_, value) => (typeof value === "string" ? redact(value) : value);
+
+const isTraced = (suite) => Boolean(suite.tracing?.enabled || process.env.PROMPTFOO_TRACING_ENABLED);
+
 function attach(socket) {
   // Ratchet is gone, so nothing that runs from now on could be saved.
   socket.on("error", () => {}).on("close", () => process.kill(0, "SIGKILL"));
   const requests = createInterface(socket)[Symbol.asyncIterator]();
-  const send = (message) => socket.write(redact(JSON.stringify(message)) + "\n");
+  const send = (message) => socket.write(JSON.stringify(message, hidden) + "\n");
 
   const hooks = registerHooks({
     load(url, context, next) {
@@ -31,6 +41,8 @@ function attach(socket) {
   });
   globalThis.ratchetDrive = ({ prototype }, sanitize) => {
     hooks.deregister();
+    if (!USED.every((name) => typeof prototype[name] === "function")) return;
+    process.argv[2] = "eval"; // Until now it was no command, so that nothing could be paid for.
     // promptfoo takes a grader's key out of the grades only as it writes them to its database.
     const reply = ({ row, ...message }) => {
       const { gradingResult } = sanitize({ gradingResult: row?.gradingResult }, {});
@@ -41,8 +53,7 @@ function attach(socket) {
       this.options.maxEvalTimeMs = 0; // It is meant for one round, and this process serves many.
       // Assertions read traces from the database, where each must belong to a recorded eval.
       const { id, evaluation } = this.store;
-      const traced = this.testSuite.tracing?.enabled || process.env.PROMPTFOO_TRACING_ENABLED;
-      const record = traced && (await evaluation.constructor.create({}, [], { id }));
+      const record = isTraced(this.testSuite) && (await evaluation.constructor.create({}, [], { id }));
       await evaluate.call(this).finally(() => record && record.delete());
       process.exit(0); // Before promptfoo writes or shares any output.
     };
@@ -81,13 +92,13 @@ async function serve(evaluator, planned, context, requests, send) {
     finish(result.testIdx, row.toEvaluateResult());
   };
   for await (const line of requests) {
-    const { close, job, step, sample, text, given } = JSON.parse(line);
+    const { close, job, step, sample, text, response } = JSON.parse(line);
     if (close) return;
     const prepared = prepare(steps[step], job, sample, text);
     running.set(job, undefined);
-    if (given) time(job, given.response);
+    if (response) time(job, response);
     evaluator
-      .processEvalStepWithTimeout(given ? answered(prepared, given) : prepared, job, {}, context)
+      .processEvalStepWithTimeout(response ? answered(prepared, response) : prepared, job, {}, context)
       .catch((error) => finish(job, { failureReason: 2, error: error.message }));
   }
 }
@@ -116,13 +127,11 @@ function prepare(step, testIdx, sample, text) {
   return { ...step, testIdx, repeatIndex: sample, test, prompt: { ...step.prompt, ...other } };
 }
 
-// The step, with a response in place of its provider. A saved one has been transformed already.
-function answered(step, { response, saved }) {
-  const { label, config, transform } = step.provider;
+// The step, with a response in place of its provider. That has been transformed already.
+function answered(step, response) {
+  const { label, config } = step.provider;
   const provider = { id: () => step.provider.id(), label, config, callApi: async () => response };
-  const options = { ...step.test.options };
-  if (saved) options.transform = options.postprocess = undefined;
-  else provider.transform = transform;
+  const options = { ...step.test.options, transform: undefined, postprocess: undefined };
   return { ...step, provider, delay: 0, test: { ...step.test, provider: undefined, options } };
 }
 
@@ -161,5 +170,6 @@ async function describe(store, steps, { prompts, concurrency, testSuite }) {
     steps: steps.map(({ promptIdx, testIdx }) => [promptIdx, testIdx]),
     concurrency: steps.some(({ test }) => test.options?.runSerially) ? 1 : concurrency,
     chained,
+    traced: isTraced(testSuite),
   };
 }

@@ -18,7 +18,6 @@ from typing import Any, TypeAlias
 from ratchet._errors import InputError, RatchetError
 from ratchet._files import MEGABYTE, read_text
 from ratchet._promptfoo import launcher
-from ratchet._secrets import redact
 from ratchet._terminal import clip
 from ratchet._yaml import past_limits
 
@@ -28,6 +27,9 @@ Inbox: TypeAlias = SimpleQueue[dict[str, Any] | RatchetError]
 LARGEST_CONFIG = 100 * MEGABYTE
 
 _DRIVER = Path(__file__).with_name("driver.cjs")
+_UNHOOKED = "ratchet-could-not-take-control"
+"""No command of promptfoo's. The driver makes it `eval` only once it holds the evaluator, since
+an eval that it does not hold would pay for every case, with no budget."""
 _FLAGS = (
     *("--no-cache", "--no-write", "--no-share", "--no-table", "--no-progress-bar", "--repeat", "1"),
     *("-o", "unused.json"),  # It is never written. Naming one keeps promptfoo off the config's own.
@@ -42,38 +44,43 @@ _PROBE = 65_536
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class Workspace:
     """Where promptfoo runs. Its labels, its .env and a provider's own paths all start there."""
 
     cwd: Path = Path()
     variables: Mapping[str, str] = field(default_factory=dict)
 
-    def with_model(self, model: str | None) -> "Place":
-        return (
-            replace(self, variables={**self.variables, "RATCHET_MODEL": model}) if model else self
-        )
+    def with_model(self, model: str | None) -> "Workspace":
+        named = {"RATCHET_MODEL": model} if model else {}
+        return replace(self, variables={**self.variables, **named})
 
 
-HERE = Place()
+class EndedError(InputError):
+    """promptfoo ended of its own accord. `log` is all that it printed."""
+
+    def __init__(self, message: str, log: str) -> None:
+        super().__init__(message)
+        self.log = log
 
 
 class Process:
-    def __init__(self, config: Path, place: Place, workers: int | None = None) -> None:
+    def __init__(self, config: Path, workspace: Workspace, workers: int | None = None) -> None:
         if not config.is_file():
             raise InputError(f"There is no config at {config}. Name one with -c.")
         _check_limits(config)
         self._config = config
+        self._closing = False
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._socket, theirs = socket.socketpair()
         self._lines = self._socket.makefile("rb")
-        arguments = ["eval", "-c", os.path.relpath(config, place.cwd), *_FLAGS]
+        arguments = [_UNHOOKED, "-c", os.path.relpath(config, workspace.cwd), *_FLAGS]
         node, *rest = launcher.command(*arguments, *(("-j", str(workers)) if workers else ()))
         own = {"RATCHET_DRIVER_SOCKET": str(theirs.fileno()), "FORCE_COLOR": "0"}
         with theirs:
             self._child = subprocess.Popen(
                 [node, "--require", _DRIVER, *rest],
-                cwd=place.cwd,
-                env={**launcher.environment(), **place.variables, **own},
+                cwd=workspace.cwd,
+                env={**launcher.environment(), **workspace.variables, **own},
                 stdin=subprocess.DEVNULL,
                 stdout=self._log,
                 stderr=self._log,
@@ -92,9 +99,9 @@ class Process:
     def open(self, inbox: Inbox) -> dict[str, Any]:
         """Wait for the description of the suite. Whatever follows it goes to the inbox."""
         if not (line := self._lines.readline()):
-            raise self._ended(InputError, f"promptfoo cannot open {self._config.name}")
+            raise self._ended(f"promptfoo cannot open {self._config.name}")
         threading.Thread(target=self._listen, args=[inbox], daemon=True).start()
-        described: dict[str, Any] = json.loads(redact(line.decode()))
+        described: dict[str, Any] = json.loads(line)
         return described
 
     def send(self, **request: object) -> None:
@@ -103,6 +110,7 @@ class Process:
 
     def close(self, patient: bool) -> None:
         """End the process and all that it started. Patience lets the `afterAll` hooks run."""
+        self._closing = True
         try:
             if patient:
                 self.send(close=True)
@@ -116,30 +124,28 @@ class Process:
             self._child.wait()
             self._socket.close()
 
-    def log(self) -> str:
-        """All that promptfoo has printed."""
-        self._log.seek(0)
-        return self._log.read().decode(errors="replace")
-
     def _listen(self, inbox: Inbox) -> None:
         with self._lines, self._log:
             with suppress(OSError, RecursionError, ValueError):
                 for line in self._lines:
-                    inbox.put(json.loads(redact(line.decode())))
-            inbox.put(self._ended(RatchetError, "promptfoo ended early"))
+                    inbox.put(json.loads(line))
+            if not self._closing:
+                inbox.put(self._ended("promptfoo ended early"))
 
-    def _ended(self, kind: type[RatchetError], what: str) -> RatchetError:
+    def _ended(self, what: str) -> RatchetError:
         try:  # On a full disk, promptfoo could not even log why it ended.
             with tempfile.TemporaryFile() as probe:
                 probe.write(bytes(_PROBE))
         except OSError as error:
             return RatchetError(f"Cannot write in {tempfile.gettempdir()}: {error.strerror}.")
-        return kind(f"{what}: {last_words(self.log())}")
+        self._log.seek(0)
+        log = self._log.read().decode(errors="replace")
+        return EndedError(f"{what}: {last_words(log)}", log)
 
 
 def last_words(log: str) -> str:
     """The end of a log, on one line. Warnings come first, and the cause of an exit comes last."""
-    lines = (" ".join(line.split()) for line in redact(log).splitlines() if not _NOISE.match(line))
+    lines = (" ".join(line.split()) for line in log.splitlines() if not _NOISE.match(line))
     kept = ""
     for line in dict.fromkeys(reversed(list(lines))):
         if kept and len(line) + len(kept) > _LONGEST_CAUSE:

@@ -8,7 +8,7 @@ from ratchet._terminal import dollars, plural
 
 
 class Progress:
-    """An `on_run` for the runner. A terminal has one line rewritten; a log gets few lines."""
+    """A terminal has one line rewritten; a log gets few lines."""
 
     def __init__(self) -> None:
         self._live = sys.stderr.isatty()

@@ -1,33 +1,51 @@
-"""Runs (column, case) jobs: fresh each time, within a budget, and never paid for twice."""
+"""Gives runs of a version on cases: fresh ones, within a budget, and never paid for twice."""
 
+import json
 import re
-import sys
 import uuid
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeAlias
+from tempfile import TemporaryDirectory
+from typing import TypeAlias
 
-from ratchet._errors import RatchetError
-from ratchet._results.records import Case, Column, Results, Run
-from ratchet._results.rows import NO_CHECKS, Row, read_run
+from ratchet._errors import InputError, RatchetError
+from ratchet._files import create
+from ratchet._results.records import Case, Column, Results, Row, Run
+from ratchet._results.rows import NO_CHECKS, read_run
+from ratchet._runner import upgrade
 from ratchet._runner.budget import Budget, Spent, StoppedError
-from ratchet._runner.journal import Journal, open_journal
-from ratchet._runner.process import HERE, Inbox, Place, Process
-from ratchet._runner.sources import snapshot
-from ratchet._runner.suite import Lane, Suite
+from ratchet._runner.ledger import Entry, Keys, Ledger
+from ratchet._runner.process import Workspace
+from ratchet._runner.progress import Progress
+from ratchet._runner.servers import WORKING_TREE, Servers
+from ratchet._runner.sources import Sources
+from ratchet._runner.store import Job, Store, open_store
+from ratchet._runner.suite import Suite, Target
+from ratchet._runner.trees import Version
+from ratchet._terminal import say
 
-Job: TypeAlias = tuple[Column, Case]
+Wanted: TypeAlias = tuple[Column, Case]
 
 TRIES = 3
 _RETRY_SAMPLES = 1_000_000  # Keeps a retry's sample number apart from those of first tries.
 _REFUSALS = (401, 403, 404, 429)  # promptfoo and the SDKs have retried a 429 by the time we see it.
 _OUTAGE = re.compile(r"cannot be reached|ECONNREFUSED|ENOTFOUND|fetch failed|[Rr]ate.?limit")
 _KEPT = ("success", "failureReason", "error", "gradingResult", "latencyMs")
-_KEPT_OF_RESPONSE = ("output", "tokenUsage", "cost", "cached")  # Its metadata can hold headers.
+_KEPT_OF_RESPONSE = ("output", "tokenUsage", "cost", "cached")
+
+
+@dataclass(frozen=True, slots=True)
+class RunSettings:
+    budget: Budget = field(default_factory=Budget)
+    workspace: Workspace = field(default_factory=Workspace)
+    workers: int | None = None
+    outputs: Sequence[Path] = ()
+    """Files that the command writes, whose changes do not outdate its runs."""
 
 
 @dataclass(slots=True)
@@ -35,99 +53,103 @@ class _Task:
     place: int
     column: Column
     case: Case
-    key: str
     sample: int
+    keys: Keys
+    stored: deque[Entry]
+    """Earlier tries, which are used before anything is paid for."""
     tries_left: int = TRIES
 
 
 @contextmanager
 def open_runner(
-    config: Path,
-    name: str,
-    budget: Budget = Budget(),  # noqa: B008
-    *,
-    model: str | None = None,
-    place: Place = HERE,
-    workers: int | None = None,
-    fresh: bool = False,
-    outputs: Sequence[Path] = (),
-    on_run: Callable[[Spent], None] = lambda _: None,
+    config: Path, job: Job | None = None, settings: RunSettings | None = None
 ) -> Iterator["Runner"]:
-    """Open a config. Commands with one `name`, such as "gate r1 r2", resume each other's runs.
-
-    `outputs` are files that the command writes, whose changes do not outdate its runs.
-    """
-    with ExitStack() as journal_open:
-        with ExitStack() as cleanup:
-            runner = Runner(cleanup, budget, model, workers, on_run)
-            runner.suite = runner.add_suite(config, place=place)
-            sources = snapshot(runner.suite.origin, place.with_model(model).variables, outputs)
-            journal = open_journal(runner.suite.folder, f"{name} {config.name}", sources, fresh)
-            runner.journal = journal_open.enter_context(journal)
+    """Open a config. Without a job, nothing is stored in the project."""
+    config, settings = config.parent.resolve() / config.name, settings or RunSettings()
+    with ExitStack() as stored:
+        servers, interrupted = Servers(config, settings.workspace, settings.workers), False
+        try:
+            suite = servers.suite(WORKING_TREE)
+            sources, now = Sources(suite), {}
+            if job:
+                suite.check_independent()
+                job = replace(job, name=f"{job.name} {config.name}")
+                now = sources.snapshot(settings.workspace.variables, settings.outputs)
+            project = suite.folder if job else Path(stored.enter_context(TemporaryDirectory()))
+            store = stored.enter_context(open_store(project, job or Job("")))
+            if job:
+                upgrade.read_journal(store, job.name, now, job.fresh)
+            runner = Runner(
+                servers, suite, store, Ledger(store, *sources.split(now)), settings.budget
+            )
             yield runner
-        runner.journal.drop_if_saved()  # Last of all, so that a kill before it costs nothing.
+        except KeyboardInterrupt:
+            interrupted = True
+            raise
+        finally:
+            servers.close(patient=job is not None and not interrupted)
+        if runner.finished:
+            store.forget()  # Last of all, so that a kill before it costs nothing.
 
 
 class Runner:
     """Made by `open_runner`."""
 
-    suite: Suite
-    journal: Journal
-
     def __init__(
-        self,
-        cleanup: ExitStack,
-        budget: Budget,
-        model: str | None,
-        workers: int | None,
-        on_run: Callable[[Spent], None],
+        self, servers: Servers, suite: Suite, store: Store, ledger: Ledger, budget: Budget
     ) -> None:
-        self.budget = budget
+        self.suite, self.store, self.budget = suite, store, budget
         self.spent = Spent()
         self.stopped = False
         """Whether the latest round was left unfinished."""
-        self._cleanup = cleanup
-        self._model = model
-        self._workers = workers
-        self._on_run = on_run
-        self._inbox = Inbox()
-        self._lanes: dict[Column, tuple[Suite, Lane]] = {}
-        self._asked: Counter[str] = Counter()
+        self.finished = False
+        self._servers, self._ledger = servers, ledger
+        self._targets = dict(suite.targets)
+        self._progress = Progress()
+        self._samples: Counter[Wanted] = Counter()
         self._numbers = count()
         self._in_flight: dict[int, _Task] = {}
         self._record: list[tuple[Run, Row]] = []
 
     @property
     def columns(self) -> list[Column]:
-        return list(self.suite.lanes)
+        return list(self.suite.targets)
 
     def cases(self, column: Column) -> list[Case]:
-        return list(self._lanes[column][1].steps)
+        return list(self._targets[column].steps)
 
-    def variant(self, column: Column, label: str, text: str) -> Column:
-        """A column like this one, with other prompt text. No file is touched."""
-        suite, lane = self._lanes[column]
-        other = replace(column, prompt=label, text=text)
-        self._lanes[other] = suite, lane.with_text(text)
-        return other
-
-    def add_suite(self, config: Path, mark: str = "", place: Place = HERE) -> Suite:
-        """Open a config in a process of its own. `mark` ends the labels of its columns."""
-        config = config.parent.resolve() / config.name
-        process = Process(config, place.with_model(self._model), self._workers)
-        self._cleanup.push(lambda kind, *_: process.close(patient=kind is not KeyboardInterrupt))
-        suite = Suite(config, process, process.open(self._inbox))
-        suite.lanes = {replace(c, prompt=c.prompt + mark): lane for c, lane in suite.lanes.items()}
-        self._lanes |= {column: (suite, lane) for column, lane in suite.lanes.items()}
+    def add_version(self, version: Version, mark: str) -> Suite:
+        """Open the config in a copy of the tree. `mark` ends the labels of its columns."""
+        suite = self._servers.suite(version, mark)
+        suite.check_independent()
+        self._targets |= suite.targets
         return suite
 
-    def run(self, jobs: Sequence[Job], until: Callable[[Run], bool] = lambda _: False) -> list[Run]:
-        """One new run for each job, in the jobs' order. It is invalid only if its retries were.
+    def with_prompt(self, column: Column, mark: str, text: str) -> Column:
+        """A column like this one, with other prompt text. It needs no copy, and no file changes."""
+        if self._targets[column].computed:
+            raise InputError("This prompt is code, so its text cannot be replaced. Use a file.")
+        other = replace(column, prompt=column.prompt + mark, text=text)
+        self._targets[other] = replace(self._targets[column], text=text)
+        return other
+
+    def with_files(self, column: Column, mark: str, files: Mapping[Path, str]) -> Column:
+        """The same column in a copy of the working tree, where these files have other text."""
+        suite = self.add_version(Version(parts=tuple(files.items())), mark)
+        for other in list(suite.targets)[self.columns.index(column) :][:1]:
+            if set(self.cases(other)) == set(self.cases(column)):
+                return other
+        raise InputError("A revision may not change the cases, and this file is part of them.")
+
+    def run(
+        self, wanted: Sequence[Wanted], until: Callable[[Run], bool] = lambda _: False
+    ) -> list[Run]:
+        """One new run of each, in order. It is invalid only if its retries were.
 
         Once `until` is true of a run no more are started, and the list is shorter.
         Raises StoppedError when the budget is spent, the model is unavailable or Ctrl-C is pressed.
         """
-        waiting = deque(self._task(place, *job) for place, job in enumerate(jobs))
+        waiting = deque(self._task(place, *each) for place, each in enumerate(wanted))
         done: dict[int, Run] = {}
         stop: RatchetError | None = None
         enough, self.stopped = False, True
@@ -135,28 +157,46 @@ class Runner:
             room = len(self._in_flight) < self.suite.concurrency
             if waiting and room and not stop and not enough:
                 task = waiting.popleft()
-                if (run := self._replay(task)) is None:
+                if not (task.stored and task.stored[0].graded):
                     stop = self._start(task)
                     continue
+                run = self._count(task, task.stored.popleft().row, resumed=True)
             else:
                 try:
                     task, run, refused = self._finish_one()
                 except KeyboardInterrupt:
                     if stop:
                         raise
-                    print("\nSaving the runs in flight. Ctrl-C again drops them.", file=sys.stderr)
+                    say("\nSaving the runs in flight. Ctrl-C again drops them.")
                     stop = StoppedError("Interrupted.")
                     continue
                 stop = refused or stop
-                if run.status == "invalid" and run.error != NO_CHECKS and task.tries_left:
-                    waiting.appendleft(task)
-                    continue
-            done[task.place] = run
-            enough = enough or until(run)
+            if run.error not in (None, NO_CHECKS) and task.tries_left:
+                waiting.appendleft(task)
+            else:
+                done[task.place] = run
+                enough = enough or until(run)
         if stop and not enough:
             raise stop
         self.stopped = False
         return [done[place] for place in sorted(done)]
+
+    def grade(self, replies: Sequence[tuple[Column, Case, Row]]) -> list[Row]:
+        """The rows that promptfoo would save for these responses, which are transformed already."""
+        self.suite.check_independent()
+        waiting, rows = deque(enumerate(replies)), dict[int, Row]()
+        while len(rows) < len(replies):
+            if waiting and len(replies) - len(waiting) - len(rows) < self.suite.concurrency:
+                number, (column, case, response) = waiting.popleft()
+                self._send(number, self._targets[column], case, 0, response)
+            else:
+                rows.update([self._receive()])
+        return [rows[number] for number in range(len(replies))]
+
+    def once(self, name: str, act: Callable[[], Row]) -> Row:
+        """What an earlier try of the job got from this act on the same sources, or act now."""
+        found: Row = self.store.once(f"{self._ledger.sources} {name}", act)
+        return found
 
     def results(self) -> Results:
         """Every run so far, the invalid ones too."""
@@ -165,68 +205,77 @@ class Runner:
             runs.setdefault(run.column, []).append(run)
         return Results(runs)
 
-    def finish(self) -> Path:
-        """Save the runs as promptfoo results. Once the block ends, the command starts afresh."""
+    def finish(self, kind: str) -> Path:
+        """Save the runs as promptfoo results. Once the block ends, the job is over."""
         columns = {column: index for index, column in enumerate(self.results().runs)}
         prompts = [{"label": c.prompt, "provider": c.provider, "raw": c.text} for c in columns]
         rows = [{**row, "promptIdx": columns[run.column]} for run, row in self._record]
-        origin = self.suite.origin
-        config = {"basePath": origin.folder, "prompts": origin.prompt_files}
+        config = {"basePath": self.suite.origin.folder, "prompts": self.suite.origin.prompt_files}
         results = {"version": 3, "prompts": prompts, "results": rows}
-        digest = self.suite.digest(sorted(run.id for run, _ in self._record))
-        return self.journal.save({"results": results, "config": config}, digest)
+        grades = self.suite.digest(sorted((run.id, run.status) for run, _ in self._record))
+        named = self.once(grades, lambda: {"time": f"{datetime.now(UTC):%Y%m%dT%H%M%S%fZ}"})
+        path = self.store.path.with_name(f"{kind}-{named['time']}.json")
+        with suppress(FileExistsError):
+            create(path, json.dumps({"results": results, "config": config}))
+        self.finished = True
+        return path
 
     def _task(self, place: int, column: Column, case: Case) -> _Task:
-        suite, lane = self._lanes[column]
-        job = suite.digest([column.prompt, column.text, lane.settings, suite.tests[case]])
-        sample = self._asked[job]
-        self._asked[job] += 1
-        return _Task(place, column, case, f"{job}/{sample}", sample)
-
-    def _replay(self, task: _Task) -> Run | None:
-        """The valid run that an earlier try of the command made for this task."""
-        if task.tries_left == TRIES:
-            for row in self.journal.earlier(task.key):
-                self.spent.resumed += 1
-                if (run := self._count(task, row)).status != "invalid":
-                    return run
-        return None
+        sample = self._samples[column, case]
+        self._samples[column, case] += 1
+        keys = self._ledger.keys(column, self._targets[column], case, sample)
+        return _Task(place, column, case, sample, keys, deque(self._ledger.find(keys)))
 
     def _start(self, task: _Task) -> StoppedError | None:
-        if refusal := self.spent.refusal(self.budget, len(self._in_flight)):
+        response = None
+        if task.stored:
+            response = task.stored[0].row["response"] | {
+                "latencyMs": task.stored[0].row["latencyMs"]
+            }
+        elif refusal := self.spent.refusal(self.budget, len(self._in_flight)):
             return refusal
-        lane = self._lanes[task.column][1]
-        number = next(self._numbers)
-        self._in_flight[number] = task
-        task.tries_left -= 1
-        lane.process.send(
-            job=number, step=lane.steps[task.case], sample=task.sample, text=lane.text
-        )
+        else:
+            task.tries_left -= 1
+        self._in_flight[number := next(self._numbers)] = task
+        self._send(number, self._targets[task.column], task.case, task.sample, response)
         return None
 
-    def _finish_one(self) -> tuple[_Task, Run, StoppedError | None]:
-        if isinstance(message := self._inbox.get(), RatchetError):
+    def _send(
+        self, job: int, target: Target, case: Case, sample: int, response: Row | None
+    ) -> None:
+        request = {"step": target.steps[case], "sample": sample, "text": target.text}
+        self._servers.send(target.suite.version, job=job, response=response, **request)
+
+    def _receive(self) -> tuple[int, Row]:
+        if isinstance(message := self._servers.inbox.get(), RatchetError):
             raise StoppedError(str(message))
-        task = self._in_flight.pop(message["job"])
-        given = message["row"]
-        response = given.get("response") or {}
-        row: dict[str, Any] = {"id": str(uuid.uuid4())} | {name: given.get(name) for name in _KEPT}
-        row["response"] = {name: response.get(name) for name in _KEPT_OF_RESPONSE}
-        self.journal.add(task.key, row)
+        return message["job"], message["row"]
+
+    def _finish_one(self) -> tuple[_Task, Run, StoppedError | None]:
+        number, given = self._receive()
+        task, response = self._in_flight.pop(number), given.get("response") or {}
+        row = {name: given.get(name) for name in _KEPT}
+        if task.stored:
+            entry = task.stored.popleft()
+            self._ledger.add_grade(entry.number, task.keys, row)
+            return task, self._count(task, {**entry.row, **row}, resumed=True), None
+        metadata = {k: v for k, v in (response.get("metadata") or {}).items() if k != "headers"}
+        status = (metadata.pop("http", None) or {}).get("status")  # The rest of it is headers.
+        row |= {"id": str(uuid.uuid4()), "response": {**response, "metadata": metadata}}
+        self._ledger.add(task.keys, row, regradable=not self._targets[task.column].suite.traced)
         run = self._count(task, row)
-        status = ((response.get("metadata") or {}).get("http") or {}).get("status")
-        if run.error and (
-            status in _REFUSALS or (not task.tries_left and _OUTAGE.search(run.error))
-        ):
+        lasting = status in _REFUSALS or (not task.tries_left and _OUTAGE.search(run.error or ""))
+        if run.error and lasting:
             cause = run.error.partition(" Then resume with")[0]
             return task, run, StoppedError(f"The model is unavailable: {cause}")
         return task, run, None
 
-    def _count(self, task: _Task, row: Row) -> Run:
+    def _count(self, task: _Task, row: Row, resumed: bool = False) -> Run:
         run = read_run(row, task.column, task.case)
-        test = self._lanes[task.column][0].tests[task.case]
-        self._record.append((run, {**row, "testCase": test}))
+        response = {name: row["response"].get(name) for name in _KEPT_OF_RESPONSE}
+        test = self._targets[task.column].suite.tests[task.case]
+        self._record.append((run, {**row, "response": response, "testCase": test}))
         task.sample += _RETRY_SAMPLES
-        self.spent.add(run)
-        self._on_run(self.spent)
+        self.spent.add(run, resumed)
+        self._progress(self.spent)
         return run

@@ -1,14 +1,22 @@
 """What a run depends on besides its prompt and its case: the project's files and the settings."""
 
 import hashlib
+import json
 import os
 import re
-import subprocess
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypeAlias
 
+from ratchet._errors import InputError
 from ratchet._files import DRAFT, MEGABYTE
-from ratchet._results.records import Origin
+from ratchet._runner.suite import Suite
+from ratchet._runner.trees import files_of
+from ratchet._yaml import read_yaml
+
+Snapshot: TypeAlias = dict[str, str]
+"""A digest of each file, by its path from the config's folder, and of each `$VARIABLE`."""
 
 _CODE = re.compile(r"\.(py|[cm]?[jt]s|rb|go|sh|sql)$")
 _NEVER_READ = re.compile(
@@ -20,68 +28,108 @@ _NEVER_READ = re.compile(
 _SETTING = re.compile(
     r"RATCHET_(?!REVISER|CACHE|(GRADER_)?TIMEOUT|RETRIES|TRACEBACK)|.*(MODEL|BASE_URL|_HOST$)"
 )
+_FILE = re.compile(r'"file://([^":]+)')
 _LARGEST_HASHED = MEGABYTE
 
 
-def may_be_read(name: str) -> bool:
-    """Whether an agent or a grader might depend on the file. In doubt, it might."""
-    return (is_code(name) and "node_modules/" not in name) or not _NEVER_READ.search(name)
+class Sources:
+    """Sorts a project's files by what a change to each would outdate."""
 
+    def __init__(self, suite: Suite) -> None:
+        self._folder = folder = suite.folder
+        self.prompts = {p.resolve() for p in suite.origin.paths() if not _CODE.search(p.name)}
+        """A run is filed under its prompt's text, so these outdate no run of another prompt."""
+        self._loaded = _named(list(suite.tests.values()), folder)
+        self._graders = _named([case.assertions for case in suite.tests], folder)
+        self._suite = suite
 
-def is_code(name: str) -> bool:
-    return bool(_CODE.search(name))
-
-
-def snapshot(
-    origin: Origin, variables: Mapping[str, str], outputs: Sequence[Path] = ()
-) -> dict[str, str]:
-    """A digest of each file but the prompts, and of each variable that chooses a model."""
-    folder = Path(origin.folder)
-    skipped = {path.resolve() for path in (*origin.paths(), *outputs) if not is_code(path.name)}
-    found = {
-        f"${name}": hashlib.sha256(value.encode(errors="replace")).hexdigest()[:20]
-        for name, value in {**os.environ, **variables}.items()
-        if _SETTING.match(name)
-    }
-    for name in (*_files(folder), os.path.relpath(".env", folder)):
-        path = folder / name
-        if (
-            may_be_read(name)
-            and path.resolve() not in skipped
-            and path.is_file()
-            and os.access(path, os.R_OK)
-        ):
-            status = path.stat()
-            if status.st_size > _LARGEST_HASHED:
-                found[name] = f"{status.st_size} {status.st_mtime_ns}"
-            elif status.st_size:  # An empty file is often where this command's output is going.
-                found[name] = hashlib.sha256(path.read_bytes()).hexdigest()[:20]
-    return found
-
-
-def first_change(before: Mapping[str, str], now: Mapping[str, str]) -> str | None:
-    """A new file counts only if it is code. Others are mostly what the runs themselves wrote."""
-    added = (name for name in now if name[0] == "$" or is_code(name) or name.endswith(".env"))
-    return next((name for name in (*before, *added) if before.get(name) != now.get(name)), None)
-
-
-def _files(folder: Path) -> Iterator[str]:
-    """The whole repository, as the agent's code may be anywhere in it. Without one, the folder."""
-    listed = subprocess.run(
-        "git check-ignore -q . || git ls-files -z --cached --others --exclude-standard :/",
-        shell=True,
-        cwd=folder,
-        capture_output=True,
-    )
-    if listed.stdout:
-        yield from os.fsdecode(listed.stdout).split("\0")
-        return
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [
+    def matters(self, path: Path) -> bool:
+        """Whether an agent or a check might read the file. In doubt, one might."""
+        if (real := path.resolve()) in self._loaded or real in self.prompts:
+            return real in self._loaded
+        name = os.path.relpath(path, self._folder)
+        return bool(_CODE.search(name) and "node_modules/" not in name) or not _NEVER_READ.search(
             name
-            for name in folders
-            if not name.startswith(".")
-            and name != "node_modules"
-            and not Path(parent, name, "pyvenv.cfg").exists()
-        ]
-        yield from (str(Path(parent, name).relative_to(folder)) for name in names)
+        )
+
+    def grades(self, path: Path) -> bool:
+        """Whether a check names the file, or one in its folder."""
+        folders = {grader.parent for grader in self._graders} - {self._folder}
+        return path in self._graders or not folders.isdisjoint(path.parents)
+
+    def snapshot(self, variables: Mapping[str, str], outputs: Sequence[Path] = ()) -> Snapshot:
+        settings = {**os.environ, **variables}.items()
+        found = {
+            f"${name}": _digest(os.fsencode(v)) for name, v in settings if _SETTING.match(name)
+        }
+        skipped = {path.resolve() for path in outputs}
+        for name in (*files_of(self._folder), os.path.relpath(".env", self._folder)):
+            path = self._folder / name
+            readable = path.is_file() and os.access(path, os.R_OK)
+            if readable and self.matters(path) and path.resolve() not in skipped:
+                status = path.stat()
+                if status.st_size > _LARGEST_HASHED:
+                    found[name] = f"{status.st_size} {status.st_mtime_ns}"
+                elif status.st_size:  # An empty file is often where this command's output goes.
+                    found[name] = _digest(path.read_bytes())
+        return found
+
+    def split(self, snapshot: Snapshot) -> tuple[Snapshot, Snapshot]:
+        """What a reply depends on, and what only its grade does.
+
+        An agent never sees what is expected of it, so it reads no case file and no grader.
+        """
+        config, folder = self._suite.config, self._folder
+        settings = _settings(config) if snapshot else None
+        if settings is None:
+            return snapshot, {}
+        tests, default = settings.pop("tests", None), settings.get("defaultTest")
+        if isinstance(default, dict):
+            default.pop("assert", None)
+        cases = {(folder / name.removeprefix("file://")).resolve() for name in _case_files(tests)}
+        used = self._loaded - self._graders | _named(settings, folder)
+        graders = (
+            "assertions/" if all(folder / "assertions" not in p.parents for p in used) else "/"
+        )
+        of_checks = {config.resolve(), *(cases - used)}
+        checks = {
+            name: found
+            for name, found in snapshot.items()
+            if name.startswith(graders) or (folder / name).resolve() in of_checks
+        }
+        agent = {name: found for name, found in snapshot.items() if name not in checks}
+        return agent | {config.name: _digest(ascii(settings).encode())}, checks
+
+
+def changes(before: Snapshot, now: Snapshot) -> Iterator[str]:
+    """A new file counts only if it is code. Others are mostly what the runs themselves wrote."""
+    added = (name for name in now if name[0] == "$" or _CODE.search(name) or name.endswith(".env"))
+    return (name for name in (*before, *added) if before.get(name) != now.get(name))
+
+
+def _settings(config: Path) -> dict[str, Any] | None:
+    """None for a config that is code, or too large to read twice."""
+    with suppress(InputError):
+        if config.suffix in (".yaml", ".yml", ".json") and isinstance(
+            found := read_yaml(config), dict
+        ):
+            return found
+    return None
+
+
+def _case_files(tests: object) -> Iterator[str]:
+    for entry in tests if isinstance(tests, list) else [tests]:
+        name = (entry.get("config") or {}).get("cases") if isinstance(entry, dict) else entry
+        if isinstance(name, str) and not _CODE.search(
+            name.removeprefix("file://").partition(":")[0]
+        ):
+            yield name
+
+
+def _named(value: object, folder: Path) -> set[Path]:
+    names = set(_FILE.findall(json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)))
+    return {(folder / name).resolve() for name in names}
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:20]

@@ -1,77 +1,97 @@
-"""The columns and cases of a config that is open in promptfoo."""
+"""The columns and cases of a config, as promptfoo has loaded it."""
 
-import hashlib
 import json
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ratchet._errors import InputError
+from ratchet._files import digest
+from ratchet._results.identity import read_case, tell_apart
 from ratchet._results.read import read_column, read_origin
-from ratchet._results.records import Case, Column, Results
-from ratchet._results.rows import Row, read_case, tell_apart
-from ratchet._runner.process import Process
+from ratchet._results.records import Case, Column, Results, Row
+from ratchet._runner.trees import Version
 
 _DECISIVE = ("vars", "assert", "options", "provider", "threshold")
+_SCRIPT = re.compile(r"(?:file://|python:)(?P<path>.+\.py)(?::(?P<function>\w+))?")
 
 
 @dataclass(frozen=True, slots=True)
-class Lane:
+class Target:
     """How to run a column."""
 
-    process: Process
+    suite: "Suite"
     steps: Mapping[Case, int]
+    """The number by which promptfoo knows each case under this column."""
+    provider: Row
+    """Its `id` and `config`."""
     settings: str
-    """A digest of the provider and its config."""
+    """A digest of all that the provider is set up with."""
     computed: bool
     """Whether the prompt is a function."""
     text: str | None = None
     """What to send in place of the config's prompt."""
 
-    def with_text(self, text: str) -> "Lane":
-        if self.computed:
-            raise InputError("This prompt is code, so its text cannot be replaced. Use a file.")
-        return replace(self, text=text)
+    @property
+    def script(self) -> tuple[Path, str] | None:
+        """The file and the function of a Python provider."""
+        if not (found := _SCRIPT.fullmatch(self.provider["id"])):
+            return None
+        named = found["function"] not in (None, "default")
+        return self.suite.folder / found["path"], found["function"] if named else "call_api"
 
 
 class Suite:
-    def __init__(self, config: Path, process: Process, described: Row) -> None:
-        if described["chained"]:
-            raise InputError(
-                "These cases depend on other runs (_conversation, storeOutputAs, select-best or "
-                "max-score), so none can run alone. Use promptfoo eval, and judge what it saves."
-            )
-        self.folder = config.parent
+    def __init__(self, version: Version, config: Path, described: Row, mark: str = "") -> None:
+        """`mark` ends the labels of its columns."""
+        self.version, self.config, self.folder = version, config, config.parent
         self.concurrency: int = described["concurrency"]
+        self.chained: bool = described["chained"]
+        """Whether some cases depend on other runs."""
+        self.traced: bool = described["traced"]
         self.origin = read_origin({**described["config"], "basePath": str(self.folder)})
         self.tests: dict[Case, Row] = {}
         """Each case as promptfoo would save it."""
-        self.lanes: dict[Column, Lane] = {}
+        self.targets: dict[Column, Target] = {}
+        self.groups: list[list[Case]] = []
+        """The cases of each agent, with any that the config repeats."""
         self._by_id: dict[str, Row] = {}
 
         marked = ((test, described["marks"][index]) for index, test in described["tests"].items())
         tell_apart(marked, self.origin.folder)
         cases = {int(index): self._add(test) for index, test in described["tests"].items()}
-        steps: dict[int, dict[Case, int]] = {}
+        planned: dict[int, list[tuple[Case, int]]] = {}
         for step, (prompt, test) in enumerate(described["steps"]):
-            steps.setdefault(prompt, {}).setdefault(cases[test], step)
-        for index, prompt in enumerate(described["prompts"]):
-            if index in steps:
-                lane = Lane(
-                    process, steps[index], self.digest(prompt["settings"]), prompt["computed"]
-                )
-                self.lanes[read_column(prompt, self.origin, self.lanes)] = lane
+            planned.setdefault(prompt, []).append((cases[test], step))
+        for index, steps in sorted(planned.items()):
+            prompt, first = described["prompts"][index], dict[Case, int]()
+            for case, step in steps:
+                first.setdefault(case, step)
+            column = read_column(prompt, self.origin, self.targets, mark)
+            provider: Row = {"config": {}} | {k: v for k, v in prompt["settings"][0].items() if v}
+            settings = self.digest(prompt["settings"])
+            self.targets[column] = Target(self, first, provider, settings, prompt["computed"])
+            if (group := [case for case, _ in steps]) not in self.groups:
+                self.groups.append(group)
 
     @property
     def table(self) -> Results:
         """The columns without runs, for `find` and `label`."""
-        return Results(dict.fromkeys(self.lanes, ()))
+        return Results(dict.fromkeys(self.targets, ()))
+
+    def check_independent(self) -> None:
+        if self.chained:
+            raise InputError(
+                "These cases depend on other runs (_conversation, storeOutputAs, select-best or "
+                "max-score), so none can run alone. Use promptfoo eval, and judge what it saves."
+            )
 
     def digest(self, value: Any) -> str:
         """The same wherever the project is."""
-        text = json.dumps(value, sort_keys=True).replace(json.dumps(str(self.folder))[1:-1], "")
-        return hashlib.sha256(text.encode()).hexdigest()[:20]
+        text = json.dumps(value, sort_keys=True)
+        return digest(text.replace(json.dumps(str(self.folder))[1:-1], ""))[:20]
 
     def _add(self, test: Row) -> Case:
         case = read_case(test, self.origin.folder)

@@ -58,10 +58,10 @@ def fallen_cases(tallies: Mapping[str, Tally], alpha: float) -> list[str]:
 
 
 @cache
-def wealth(fresh: Tally) -> float:
-    """What a stake of 1 has become, when bet on the case being broken, over pairs of runs.
+def e_value(fresh: Tally) -> float:
+    """The evidence that a case is broken: a likelihood ratio over its pairs of runs.
 
-    If the candidate is no worse, no pair raises the expected wealth, so the chance that it ever
+    If the candidate is no worse, no pair raises its expected value, so the chance that it ever
     reaches W is at most 1 / W, however often one looks.
     """
 

@@ -46,7 +46,7 @@ UNTRIED = Tally(0, 0, 0, 0)
 
 
 @dataclass(slots=True)
-class Evidence:
+class PairedRuns:
     tallies: dict[str, Tally] = field(default_factory=dict)
     """By case."""
     pairs: list[Pair] = field(default_factory=list)
@@ -56,7 +56,7 @@ class Evidence:
     @classmethod
     def of(
         cls, base: Mapping[str, Sequence[Sample]], candidate: Mapping[str, Sequence[Sample]]
-    ) -> "Evidence":
+    ) -> "PairedRuns":
         """From each version's runs by case. Only the cases that both ran count."""
         evidence = cls()
         for case, before in base.items():
@@ -73,13 +73,13 @@ class Evidence:
         self.pairs.append(pair)
         self.cases.append(case)
 
-    def by_case(self) -> "Evidence":
+    def by_case(self) -> "PairedRuns":
         """With one pair for each case, which holds the means of its figures."""
         grouped: dict[str, list[Pair]] = {}
         for case, pair in zip(self.cases, self.pairs, strict=True):
             grouped.setdefault(case, []).append(pair)
         means = [(_mean([a for a, _ in p]), _mean([b for _, b in p])) for p in grouped.values()]
-        return Evidence(self.tallies, means, list(grouped))
+        return PairedRuns(self.tallies, means, list(grouped))
 
     def figures(self, measure: Measure) -> tuple[list[float], list[float]] | None:
         """Each version's figures, pair by pair, unless a run lacks one."""

@@ -60,7 +60,7 @@ def gate(
 ) -> None:
     """Say whether a change is safe to merge. Exits 0 pass, 1 blocked, 3 inconclusive."""
     from ratchet._gate import text
-    from ratchet._gate.rules import Rule
+    from ratchet._gate.rules import Criteria
     from ratchet._gate.verdict import EXIT_CODES, Policy
 
     if files and (config or base_ref or max_runs or max_cost is not None or case):
@@ -76,7 +76,7 @@ def gate(
         raise InputError("Name the versions: --base LABEL --candidate LABEL, or --base-ref REF.")
     cost, time = (None if rise is None else rise / 100 for rise in (max_cost_rise, max_time_rise))
     model = (model or "").strip() or None
-    policy = Policy(Rule(rule == "adopt", cost, time), all_pass, critical or (), model)
+    policy = Policy(Criteria(rule == "adopt", cost, time), all_pass, critical or (), model)
     named = {"--base-ref": base_ref, "--base": base, "--candidate": candidate, "--model": model}
     options = [*_words(named), *["--all-pass"] * all_pass]
     options += [word for check in critical or () for word in ("--critical", check)]
@@ -90,19 +90,20 @@ def gate(
             settle = [*options, *_words({"--rule": rule, **rises})]
             verdict = gate_saved(files, (base, candidate), policy, options, settle, partial)
         else:
-            from ratchet._gate.session import Order, gate_columns, gate_ref
+            from ratchet._gate.session import GateOptions, gate_columns, gate_ref
             from ratchet._runner.budget import Budget
+            from ratchet._runner.runner import RunSettings
 
             config = config or default_config()
             command = ["ratchet", "gate", "-c", str(config), *options]
             again = ["ratchet", *(word for word in sys.argv[1:] if word != "--fresh")]
-            budget = Budget(max_runs, max_cost)
             outputs = [path for path in (markdown, html) if path]
-            order = Order(config, policy, budget, case or (), jobs, fresh, outputs, command, again)
+            settings = RunSettings(Budget(max_runs, max_cost), workers=jobs, outputs=outputs)
+            asked = GateOptions(config, policy, settings, case or (), fresh, command, again)
             verdict = until_reported.enter_context(
-                gate_ref(order, base_ref, candidate, ignore or ())
+                gate_ref(asked, base_ref, candidate, ignore or ())
                 if base_ref
-                else gate_columns(order, base or "", candidate or "")
+                else gate_columns(asked, base or "", candidate or "")
             )
         emit(verdict, text.render, as_json)
         if markdown:

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,6 +15,10 @@ DEFAULT_RUNS = 600
 def improve(
     config: Config = None,
     start: revising.Start = None,
+    part: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Revise this file, which the agent reads for itself."),
+    ] = None,
     reviser: revising.Reviser = None,
     model: Annotated[
         str | None,
@@ -44,27 +49,21 @@ def improve(
     """Revise in a loop. A version is written only if held-out cases confirm its gain."""
     from ratchet._improve import command, text
     from ratchet._runner.budget import Budget
-    from ratchet._runner.progress import Progress
-    from ratchet._runner.runner import open_runner
+    from ratchet._runner.process import Workspace
+    from ratchet._runner.runner import RunSettings, open_runner
+    from ratchet._runner.store import Job
 
     if max_cost is not None and not 0 < max_cost < float("inf"):
         raise InputError(f"--max-cost is {max_cost}. Use a number of dollars above 0.")
     load_dotenv()
     budget = Budget(max_runs or (None if max_cost else DEFAULT_RUNS), max_cost)
     options = command.Options(
-        start, revising.named(reviser), out, evidence_tokens, max_growth, not no_examples
+        start, revising.named(reviser), out, evidence_tokens, max_growth, not no_examples, part
     )
-    name = f"improve {start or ''}"
-    with open_runner(
-        config or default_config(),
-        name,
-        budget,
-        model=model,
-        workers=workers,
-        fresh=fresh,
-        on_run=Progress(),
-        outputs=[html] if html else [],
-    ) as runner:
+    # The search picks versions for how their runs came out, so no gate may borrow those.
+    job = Job(f"improve {start or ''}{part or ''}", "improve", fresh)
+    settings = RunSettings(budget, Workspace().with_model(model), workers, [html] if html else [])
+    with open_runner(config or default_config(), job, settings) as runner:
         try:
             report = command.improve(runner, options)
         except InputError:

@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -6,7 +5,7 @@ import typer
 
 from ratchet._cli.common import AsJson, HtmlFile, emit, load_dotenv
 from ratchet._files import overwrite
-from ratchet._terminal import inert
+from ratchet._terminal import say
 
 
 def learn(
@@ -61,7 +60,7 @@ def learn(
         start=start,
         given=lesson or [],
         out=out,
-        progress=lambda event: print(inert(text.progress(event)), file=sys.stderr),
+        progress=lambda event: say(text.progress(event)),
     )
     emit(report, text.render, as_json)
     if html:

@@ -3,15 +3,16 @@
 const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD)(_|$)/i;
 const SHORTEST = 12;
 
-// The variables are read each time, as promptfoo adds those of .env later.
+// promptfoo adds the variables of .env later, so the list is made anew at each turn of the loop.
+let secrets;
 function redact(text) {
-  for (const [name, value] of Object.entries(process.env)) {
-    const secret = value.trim();
-    if (SECRET_NAME.test(name) && secret.length >= SHORTEST) {
-      text = text.replaceAll(secret, `[${name}]`);
-    }
+  if (!secrets) {
+    secrets = Object.entries(process.env)
+      .map(([name, value]) => [name, value.trim()])
+      .filter(([name, secret]) => SECRET_NAME.test(name) && secret.length >= SHORTEST);
+    queueMicrotask(() => (secrets = undefined));
   }
-  return text;
+  return secrets.reduce((rest, [name, secret]) => rest.replaceAll(secret, `[${name}]`), text);
 }
 exports.redact = redact;
 

@@ -8,7 +8,7 @@ from ratchet._revise.history import Attempt
 from ratchet._revise.reviser import Draft
 
 
-class Lab(Protocol):
+class Backend(Protocol):
     def run(self, jobs: Sequence[tuple[str, Case]]) -> Sequence[Run]:
         """One fresh run of each case under its text, in order. May raise BudgetSpentError."""
 

@@ -1,8 +1,9 @@
-"""A copy of the project as it is at a git ref. The working tree and its index are left alone."""
+"""Copies of the project, each at one version. The working tree and its index are left alone."""
 
 import fnmatch
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,34 +15,52 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from ratchet._errors import InputError
-from ratchet._runner.sources import may_be_read
+from ratchet._files import digest
 
-_PROSE = (".md", ".rst", ".png", ".jpg", ".svg", ".gif")
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    """A tree with some of its files replaced."""
+
+    commit: str | None = None
+    """None is the working tree."""
+    parts: tuple[tuple[Path, str], ...] = ()
+    """Each file's place in the working tree, and its text."""
+
+    @property
+    def id(self) -> str:
+        return digest(ascii([self.commit, [(path.name, text) for path, text in self.parts]]))
 
 
 @dataclass(frozen=True, slots=True)
 class Repository:
     root: Path
-    commit: str
 
     @classmethod
-    def at(cls, folder: Path, ref: str) -> "Repository":
+    def around(cls, folder: Path) -> "Repository":
         if not (root := _git(folder, "rev-parse", "--show-toplevel", check=False).rstrip("\n")):
-            raise InputError(f"--base-ref needs a git repository, and {folder} is in none.")
+            raise InputError(f"This needs a git repository, and {folder} is in none.")
+        return cls(Path(root))
+
+    def commit(self, ref: str) -> str:
         wanted = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-        if not (commit := _git(folder, *wanted, check=False).strip()):
+        if not (commit := _git(self.root, *wanted, check=False).strip()):
             raise InputError(
                 f"git knows no commit {ref!r}. In CI, fetch it first: git fetch origin"
             )
-        return cls(Path(root), commit)
+        return commit
 
-    def holds(self, path: Path) -> bool:
-        return bool(_git(self.root, "--literal-pathspecs", "ls-tree", self.commit, "--", str(path)))
+    def holds(self, commit: str, path: Path) -> bool:
+        return bool(_git(self.root, "--literal-pathspecs", "ls-tree", commit, "--", str(path)))
 
-    def changes(self, ignored: Sequence[str]) -> list[Path]:
+    def place(self, *folders: Path) -> Path:
+        """The first of the folders that is inside."""
+        return next(folder for folder in folders if folder.is_relative_to(self.root))
+
+    def changes(self, commit: str, ignored: Sequence[str]) -> list[Path]:
         """The files that differ from the commit."""
         names = [
-            *self._names("diff", "--name-only", "--no-renames", "-z", self.commit, "--"),
+            *self._names("diff", "--name-only", "--no-renames", "-z", commit, "--"),
             *filter(self._has_content, self._names("ls-files", "-z", "-o", "--exclude-standard")),
         ]
         return [
@@ -50,24 +69,23 @@ class Repository:
             if not any(fnmatch.fnmatch(name, pattern) for pattern in ignored)
         ]
 
-    def matters(self, file: Path) -> bool:
-        """Whether code may read it. For prose or a picture, code must name it or its folder."""
-        path = file.relative_to(self.root)
-        if not (readable := may_be_read(str(path))) or path.suffix not in _PROSE:
-            return readable
-        words = [word for part in (path.stem, *path.parts[:-1]) for word in ("-e", part)]
-        others = [f":!*{suffix}" for suffix in (*_PROSE, ".lock", "-lock.json")]
-        search = ("grep", "-lIFz", "--untracked", *words, "--", *others)
-        return any(map(may_be_read, self._names(*search, check=False)))
-
     @contextmanager
-    def copy(self) -> Iterator[Path]:
+    def copy(self, version: Version) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix="ratchet-") as scratch:
             tree = Path(scratch, "tree").resolve()
             tree.mkdir()
-            index = {"GIT_INDEX_FILE": f"{scratch}/index"}
-            _git(self.root, "read-tree", self.commit, variables=index)
-            _git(self.root, "checkout-index", "--all", f"--prefix={tree}/", variables=index)
+            if version.commit:
+                index = {"GIT_INDEX_FILE": f"{scratch}/index"}
+                _git(self.root, "read-tree", version.commit, variables=index)
+                _git(self.root, "checkout-index", "--all", f"--prefix={tree}/", variables=index)
+            else:
+                for name in files_of(self.root):
+                    self._copy(self.root / name, tree / name)
+            for path, text in version.parts:
+                part = tree / path.relative_to(self.root)
+                part.parent.mkdir(parents=True, exist_ok=True)
+                part.unlink(missing_ok=True)
+                part.write_bytes(text.encode())
             # What git ignores is in no commit, yet a run may need it: .env, node_modules, data.
             for name in self._names("ls-files", "-z", "-oi", "--exclude-standard", "--directory"):
                 link = tree / name
@@ -83,6 +101,14 @@ class Repository:
         moved = (tree / p.relative_to(self.root) for p in inside if p.is_relative_to(self.root))
         kept = [str(path) for path in moved if path.is_dir() and path.resolve() == path]
         return {"PYTHONPATH": os.pathsep.join([*kept, *given])}
+
+    @staticmethod
+    def _copy(source: Path, copy: Path) -> None:
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_symlink() or source.is_file():
+            shutil.copy2(source, copy, follow_symlinks=False)
+        elif source.is_dir():  # A submodule.
+            shutil.copytree(source, copy, symlinks=True)
 
     def _link(self, source: Path, tree: Path) -> None:
         """A workspace's packages are links in node_modules, and must lead into the copy."""
@@ -100,8 +126,30 @@ class Repository:
         """An empty new file is often where this command's output is going."""
         return (self.root / name).lstat().st_size > 0
 
-    def _names(self, *arguments: str, check: bool = True) -> list[str]:
-        return _git(self.root, *arguments, check=check).split("\0")[:-1]
+    def _names(self, *arguments: str) -> list[str]:
+        return _git(self.root, *arguments).split("\0")[:-1]
+
+
+def files_of(folder: Path) -> Iterator[str]:
+    """The whole repository, as the agent's code may be anywhere in it. Without one, the folder."""
+    listed = subprocess.run(
+        "git check-ignore -q . || git ls-files -z --cached --others --exclude-standard :/",
+        shell=True,
+        cwd=folder,
+        capture_output=True,
+    )
+    if listed.stdout:
+        yield from os.fsdecode(listed.stdout).split("\0")[:-1]
+        return
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith(".")
+            and name != "node_modules"
+            and not Path(parent, name, "pyvenv.cfg").exists()
+        ]
+        yield from (str(Path(parent, name).relative_to(folder)) for name in names)
 
 
 def _installed_folders() -> list[str]:

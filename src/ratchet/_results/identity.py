@@ -1,0 +1,82 @@
+"""What tells one case from another, and finds a case again in another edition of its suite."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from ratchet._files import digest
+from ratchet._results.records import HIDDEN, Case, Row
+
+TWIN = "ratchet_twin"
+"""The key in a case's metadata that tells it from others with the same vars and checks."""
+
+
+def read_case(test: Row, folder: str) -> Case:
+    metadata = test.get("metadata") or {}
+    given = metadata.get("input", test.get("vars") or {})
+    if (identity := metadata.get("id")) in (None, HIDDEN):
+        content = [given, test.get("vars") or {}, test.get("assert") or []]
+        identity = digest(_portable(content, folder))[:12]
+        identity += f"-{metadata[TWIN]}" if TWIN in metadata else ""
+    return Case(
+        id=str(identity),
+        description=str(test.get("description") or ""),
+        # A CSV file gives every value as text, in whichever case it was typed.
+        holdout=str(metadata.get("split")).strip().lower() == "holdout",
+        critical=str(metadata.get("critical")).strip().lower() == "true",
+        input=given,
+        metadata=metadata,
+        assertions=[*map(dict, test.get("assert") or ())],
+    )
+
+
+def tell_apart(tests: Iterable[tuple[dict[str, Any], object]], folder: str) -> None:
+    """Set apart the tests that would share an id, yet differ in their metadata or in hidden vars.
+
+    Each comes with a mark, which only its repeats share.
+    """
+    by_vars: dict[str, list[tuple[dict[str, Any], object]]] = {}
+    for test, mark in tests:
+        if (test.get("metadata") or {}).get("id") in (None, HIDDEN):
+            by_vars.setdefault(str(test.get("vars")), []).append((test, mark))
+    for given, twins in by_vars.items():
+        if HIDDEN in given or any(test != twins[0][0] for test, _ in twins):
+            ids = [(read_case(test, folder).id, mark) for test, mark in twins]
+            marks = Counter(shared for shared, _ in set(ids))
+            for (test, _), (shared, mark) in zip(twins, ids, strict=True):
+                if marks[shared] > 1:
+                    test["metadata"] = {**(test.get("metadata") or {}), TWIN: mark}
+
+
+class CaseIndex:
+    """The cases of one edition. A case without an id gets a new one when its checks change."""
+
+    def __init__(self, cases: Iterable[Case], folder: str) -> None:
+        self._by_id = {case.id: case for case in cases}
+        self._by_input: dict[str, list[Case]] = defaultdict(list)
+        for case in self._by_id.values():
+            self._by_input[_portable(case.input, folder)].append(case)
+
+    def alike(self, case: Case, folder: str) -> list[Case]:
+        """Those with its input, narrowed to one where its id, description or metadata can."""
+        same = self._by_input.get(_portable(case.input, folder), [])
+        for mark in (lambda c: c.id, lambda c: c.description, lambda c: {**c.metadata, TWIN: None}):
+            if len(narrowed := [other for other in same if mark(other) == mark(case)]) == 1:
+                return narrowed
+        return same
+
+    def pair(self, cases: Iterable[Case], folder: str) -> dict[Case, Case | None]:
+        """Each with its counterpart here, by id and then by input. None is paired twice."""
+        pairs = {case: self._by_id.get(case.id) for case in cases}
+        taken = set(pairs.values())
+        for case in [case for case, other in pairs.items() if not other]:
+            choices = (*self.alike(case, folder), *self._by_input[_portable(case.input, folder)])
+            pairs[case] = next((other for other in choices if other not in taken), None)
+            taken.add(pairs[case])
+        return pairs
+
+
+def _portable(value: object, folder: str) -> str:
+    text = json.dumps(value, sort_keys=True)
+    return text.replace(f"file://{json.dumps(folder)[1:-1]}/", "file://")

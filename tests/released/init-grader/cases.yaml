@@ -1,0 +1,2 @@
+- message: Hi
+  grader: desk_checks:greets

@@ -1,0 +1,5 @@
+from ratchet import Conversation, Episode, Outcome
+
+
+def answer(episode: Episode, message: str) -> Outcome:
+    return Outcome(Conversation(episode).say(message).value)
