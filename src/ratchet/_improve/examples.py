@@ -20,7 +20,7 @@ from ratchet._terminal import inert, plural
 LONGEST = 1_000
 """Characters in one example."""
 UNCOPIED = 12
-"""Failures, or half of them, that a revision leaves out. It is judged on those."""
+"""Failures that a revision leaves out, to be judged on. The first leaves out at most half."""
 ROOM = 0.8
 """The share of the allowed growth that one revision may take."""
 PASSES = 5
@@ -45,8 +45,10 @@ class Examples:
         passes = {r.case: r for r in (*seen.other_runs, *seen.runs) if r.status == "passed"}
         bare = _replies_are_bare(list(passes.values()))
         mending = [(run, _right_reply(run.case, passes, bare)) for run in failures]
-        draft = self._draft(seen.text, mending, max(len(failures) - UNCOPIED, len(failures) // 2))
-        if not draft:
+        first = placing.EXAMPLES not in seen.text
+        most = max(len(failures) - UNCOPIED, len(failures) // 2 if first else 0)
+        draft = self._draft(seen.text, mending, most)
+        if first and not draft:
             shown = [(run, _as_done(run)) for run in _varied(list(passes.values()))]
             draft = self._draft(seen.text, shown, min(PASSES, len(passes) // 2))
         if draft:

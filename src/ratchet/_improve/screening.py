@@ -11,7 +11,6 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from ratchet._improve.training import Candidate, Training
 from ratchet._results.records import Case, Status
@@ -54,8 +53,8 @@ class Screening:
         self._training = training
         self._repeats: list[bool] = []
         """Whether each failure that ran again then passed."""
-        self._duds = 0
-        """Revisions that mended nothing."""
+        self.duds = 0
+        """Revisions that mended nothing, or that the guards refused."""
         self._rechecked: Counter[str] = Counter()
         self._broken: Counter[str] = Counter()
         """Both are by proposer, as a larger change reshuffles more."""
@@ -67,7 +66,7 @@ class Screening:
         unrun = self._unrun(parent, child, "failed")
         self._training.run(child, ([c for c in shown if c in unrun] or unrun)[:FAILURES])
         if not child.cases("passed"):
-            self._duds += 1
+            self.duds += 1
             return False
         if len(self._repeats) < REPEATS // 2:
             cases = [case for case in child.cases("passed") if case in parent.cases("failed")]
@@ -77,7 +76,7 @@ class Screening:
             made = len(child.runs)
             if self.repeats_differ:
                 return _seen_score(mended, broken) > -PLAIN
-            if not self._reshuffles:
+            if not self.reshuffles:
                 unsure = broken.flipped or self._rechecked.total() < self._passes_to_trust
                 if unsure and made < FEWEST and self._extend(parent, child):
                     continue
@@ -95,16 +94,18 @@ class Screening:
                 return _seen_score(mended, broken) >= LEAST if ran_out else ahead and score >= PLAIN
         return False
 
-    def sound(self, kept: Sequence[Candidate]) -> int:
-        """How many of the versions, each a revision of the last, hold up to what is now known."""
-        for place, (parent, child) in enumerate(pairwise(kept), 1):
-            doubted = child in self._unproved and self._reshuffles and not self.repeats_differ
-            if doubted and self._training.runs_left() >= FEWEST:
-                self._unproved.remove(child)
-                if not self.gains(parent, child):
-                    return place
-        beaten = any(self._has_lost(earlier, kept[-1]) for earlier in kept[:-1])
-        return len(kept) - beaten
+    def holds_up(self, kept: Sequence[Candidate]) -> bool:
+        """Whether the last version, a revision of the one before, is still the best one seen.
+
+        Only the last is doubted. If it holds up, it does so with all the earlier revisions in it.
+        """
+        *earlier, last = kept
+        doubted = last in self._unproved and self.reshuffles and not self.repeats_differ
+        if doubted and self._training.runs_left() >= FEWEST:
+            self._unproved.remove(last)
+            if not self.gains(earlier[-1], last):
+                return False
+        return not any(self._has_lost(version, last) for version in earlier)
 
     def net(self, one: Candidate, other: Candidate) -> int:
         """Cases mended less cases broken, among those that both have run."""
@@ -118,10 +119,10 @@ class Screening:
     @property
     def _passes_to_trust(self) -> int:
         """Where revisions often mend nothing, those that mend a case may owe it to reshuffling."""
-        return min(MOST, FEWEST * max(0, self._duds - len(self._unproved) // 3))
+        return min(MOST, FEWEST * max(0, self.duds - len(self._unproved) // 3))
 
     @property
-    def _reshuffles(self) -> bool:
+    def reshuffles(self) -> bool:
         return self._broken.total() > max(1, CHURN * self._rechecked.total())
 
     def _has_lost(self, earlier: Candidate, later: Candidate) -> bool:

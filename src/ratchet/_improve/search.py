@@ -63,14 +63,17 @@ class Search:
             self._collect(FAILURES)
             if proposer := schedule.next():
                 self._collect(proposer.failures(list(self.best.runs.values())))
-            if (sound := self._screening.sound(self._kept)) < len(self._kept):
-                del self._kept[sound:]
+            if not self._screening.holds_up(self._kept):
+                self._kept.pop()
                 self._backend.say(
                     "Went back, as later runs show that a kept revision did not help."
                 )
                 continue
             failures = self._open_failures()
-            if self._training.runs_left() < min(len(failures), FAILURES) + PASSES:
+            if (
+                self._training.runs_left()
+                < min(len(failures), FAILURES) + PASSES + self._for_pruning()
+            ):
                 return OUT_OF_BUDGET
             if not (failures and proposer and idle < PATIENCE):
                 return _STALLED if self.best.cases("failed") else "Every training case passes."
@@ -126,6 +129,7 @@ class Search:
         for draft in proposer.propose(
             Observations(parent.text, runs, others, self._backend.attempts())
         ):
+            self._screening.duds += draft.status == "refused"
             if draft.after and not self._is_new(draft.after):
                 draft = replace(draft, after=None, status="refused", rationale=_REPEATED)
             if draft.after:
@@ -149,6 +153,11 @@ class Search:
         affordable = not cost or cost.rise <= TOLERATED_RISE
         cheaper = _fell(cost, LEAST_SAVING) or (_fell(time, TOLERATED_RISE) and affordable)
         return cheaper and all(tally.change >= 0 for tally in evidence.tallies.values())
+
+    def _for_pruning(self) -> int:
+        """Runs to keep back. Where revisions reshuffle cases, some are kept by luck."""
+        lucky = self._screening.reshuffles and not self._screening.repeats_differ
+        return 2 * FEWEST if lucky and len(self.best.steps) > 1 else 0
 
     def _doubtful_edits(self) -> Iterator[Sequence[Edit]]:
         """Those whose cases all still fail, and then each revision that later ones may cover."""

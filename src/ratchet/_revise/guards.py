@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ratchet._results.records import Run
+from ratchet._revise.expected import expected
 from ratchet._revise.memorised import memorised
 from ratchet._revise.parent import as_loaded, parsed
 from ratchet._revise.proposal import RefusalError
@@ -51,6 +52,7 @@ class Guards:
             if _REFERENCE.findall(now) != _REFERENCE.findall(was):
                 yield "add a reference to a file"
         yield from _template_faults(was, now)
+        yield from _lost_answers(was, now, runs)
         yield from memorised(before, after, runs)
 
 
@@ -63,3 +65,12 @@ def _template_faults(before: str, after: str) -> Iterator[str]:
     for expression in has - had:
         if expression not in had or expression.startswith("{%"):
             yield f"add the template expression {clip(expression, 80)}"
+
+
+def _lost_answers(before: str, after: str, runs: Sequence[Run]) -> Iterator[str]:
+    """An answer that the prompt no longer offers breaks its cases, which a sample may not hold."""
+    answers = {found.text for run in runs if (found := expected(run.case)) and found.whole}
+    for answer in sorted(answers):
+        named = re.compile(rf"(?<!\w){re.escape(answer)}(?!\w)")
+        if named.search(before) and not named.search(after):
+            yield f"remove {clip(answer, 80)!r}, which some cases expect as their answer"
