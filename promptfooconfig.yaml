@@ -22,6 +22,8 @@ env:
   # Otherwise a version is a template, which can run JavaScript and read the environment.
   PROMPTFOO_DISABLE_TEMPLATING: "true"
 
+sharing: false # Otherwise a login to promptfoo's cloud uploads every transcript.
+
 commandLineOptions:
   cache: false
 

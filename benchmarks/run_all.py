@@ -8,7 +8,7 @@ from pathlib import Path
 HERE = Path(__file__).parent
 SELF_CONTAINED = (
     *("startup", "overhead", "throughput", "gate_speed", "report"),
-    *("improve", "false_gains", "evidence_size", "adaptation", "learning_seeds"),
+    *("improve", "false_gains", "churn", "evidence_size", "adaptation", "learning_seeds"),
 )
 ON_A_REAL_MODEL = ("gate_local", "real_model")
 

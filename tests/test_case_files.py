@@ -1,4 +1,6 @@
 import json
+import re
+from unittest.mock import ANY
 
 import pytest
 
@@ -40,7 +42,10 @@ def test_a_clean_sheet(read):
     given = {"message": "Is 1,000; or\nmore free?"}
     assert big["metadata"] == {"id": "big", "critical": True, "input": given}
     assert small["metadata"] == {"id": "no", "input": {"message": "007"}}
-    assert (_checks(big), _checks(small)) == ([("icontains", "1,000")], [("icontains", "no")])
+    assert (_checks(big), _checks(small)) == (
+        [("icontains", "1,000"), ("regex", ANY)],
+        [("icontains", "no")],
+    )
 
 
 @pytest.mark.parametrize("name", SAVED)
@@ -91,6 +96,9 @@ def test_promptfoos_own_shape_is_kept_and_a_misplaced_assert_is_no_input(read):
         ("a.csv", "q,expected,split\na,b,holdot\n", "split is 'holdot'"),
         ("a.csv", "q,expected,critical\na,b,high\n", "critical is 'high'"),
         ("a.csv", "q,__expected\na,contians: b\n", "is not a check"),
+        ("a.csv", "q,expected,expected tone\na,b,c\n", "'expected_tone' is no check"),
+        ("a.yaml", "{defaultTest: {assert: []}, tests: [{q: a}]}", "`defaultTest` would go unused"),
+        ("a.yaml", "{cases: [{q: a}], more: [{q: b}]}", "`more` would go unused"),
         ("a.jsonl", '{"q": "a"}\n{"q":\n', "line 2 is not JSON"),
         ("a.yaml", "- {q: a, q: b}", "q is given twice"),
         ("a.yaml", "- Hi", "case 1: a case must have named fields"),
@@ -101,3 +109,29 @@ def test_promptfoos_own_shape_is_kept_and_a_misplaced_assert_is_no_input(read):
 def test_what_cannot_be_read_is_refused_with_its_place(read, name, text, cause):
     with pytest.raises(InputError, match=cause):
         read(name, text)
+
+
+def test_no_column_that_asks_for_something_becomes_an_input(read):
+    [test] = read(
+        "a.csv",
+        "q,must not include,Forbidden words,must-pass,holdout,__threshold\na,b,c,yes,x,0.5\n",
+    )
+    assert test["metadata"] == {"critical": True, "split": "holdout", "input": {"q": "a"}}
+    assert (_checks(test), test["threshold"]) == (
+        [("not-icontains", "b"), ("not-icontains", "c")],
+        0.5,
+    )
+
+
+@pytest.mark.parametrize(
+    ("expected", "right", "wrong"),
+    [
+        ("7", ["7", "It is 7.", "$7.00", "6, 7, 8"], ["17", "70", "7.5", "7.05", "0.7", "7,000"]),
+        ("30 Days", ["in 30 days"], ["130 days"]),
+    ],
+)
+def test_an_expected_number_is_not_found_inside_another(read, expected, right, wrong):
+    [test] = read("a.csv", f"q,expected\na,{expected}\n")
+    assert [
+        reply for reply in right + wrong if re.search(test["assert"][1]["value"], reply)
+    ] == right

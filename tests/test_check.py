@@ -44,6 +44,7 @@ def test_each_fault_of_an_existing_project_is_found_without_a_call(project, serv
         _case("silent", "Secret?", [{"type": "not-contains", "value": "password"}]),
         _case("sorry", "Broken", [{"type": "icontains", "value": "sorry"}]),
         _case("crash", "JSON", [{"type": "javascript", "value": "JSON.parse(output).ok"}]),
+        _case("broken", "Code", [{"type": "javascript", "value": "nothing.here"}]),
         _case("judged", "Tone", [{"type": "llm-rubric", "value": "Kind", "provider": "openai:x"}]),
     ]
     providers = [
@@ -61,13 +62,13 @@ def test_each_fault_of_an_existing_project_is_found_without_a_call(project, serv
     assert _of(report, "no-checks", "cases") == [["indented"]]
     assert _of(report, "duplicates", "cases") == [["first = again"]]
     assert _of(report, "holdout", "cases") == [["first = again"]]
-    assert _of(report, "do-nothing", "cases") == [["silent", "sorry"], ["crash"]]
+    assert _of(report, "do-nothing", "cases") == [["silent", "sorry"], ["broken"]]
     assert _of(report, "keys") == ["The config needs ANTHROPIC_API_KEY."]
     lost = _of(report, "instructions")
     causes = ["{{tier}}", "deaf.py never uses", "lacks {{prompt}}", "absent/*.md", "{#", "`---`"]
     assert [sum(cause in message for message in lost) for cause in causes] == [1] * len(lost)
     assert "judged" in report["notes"][0]
-    assert report["eval_runs"] == 4 * 4 * 8
+    assert report["eval_runs"] == 4 * 4 * 9
     assert sum(each["eval_cost"] is not None for each in report["estimates"]) == 4
 
 

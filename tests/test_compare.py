@@ -102,16 +102,16 @@ def test_one_provider_listed_twice_is_two_columns(file):
 
 
 @pytest.mark.parametrize("path", OLDER, ids=lambda path: path.stem)
-def test_counts_are_promptfoos_own_with_throwing_assertions_invalid(path):
-    """Each column has two assertions that throw, and the first provider has two errors."""
+def test_counts_are_promptfoos_own_but_for_a_check_that_cannot_run(path):
+    """In each column one check throws on the reply, and one would on any reply."""
     columns = json.loads(path.read_text())["results"]["prompts"]
     results = read_results([path])
     for column, runs in zip(columns, results.runs.values(), strict=True):
         own = column["metrics"]
         assert Counter(run.status for run in runs) == {
             "passed": own["testPassCount"],
-            "failed": own["testFailCount"] - 2,
-            "invalid": own["testErrorCount"] + 2,
+            "failed": own["testFailCount"] - 1,
+            "invalid": own["testErrorCount"] + 1,
         }
     labels = [version.label for version in compare(results).versions]
     assert labels == ["same@mine", "other@mine", "same@second", "other@second"]
@@ -126,3 +126,19 @@ def test_cases_keep_their_ids_from_one_promptfoo_to_the_next():
 def test_cases_that_share_a_metadata_input_are_told_apart_by_their_vars():
     one, other = (read_case({"vars": {"q": q}, "metadata": {"input": "voice"}}, "") for q in "ab")
     assert one.id != other.id
+
+
+def test_the_same_runs_with_other_grades_are_two_columns_in_either_order(tmp_path):
+    first = saved(tmp_path / "a.json", one={"c0": "P"})
+    (second := tmp_path / "b.json").write_text(first.read_text().replace("true", "false"))
+    for files in ([first, second], [second, first]):
+        assert sorted(run.status for [run] in read_results(files).runs.values()) == [
+            "failed",
+            "passed",
+        ]
+
+
+def test_results_of_an_older_promptfoo_are_refused_as_such(tmp_path):
+    (path := tmp_path / "old.json").write_text('{"results": {"version": 2, "table": {}}}')
+    with pytest.raises(InputError, match="too old"):
+        read_results([path])

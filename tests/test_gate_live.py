@@ -76,7 +76,7 @@ def test_ctrl_c_and_kill_lose_no_more_than_the_runs_in_flight(project, log):
             process.send_signal(how)
         return process.returncode
 
-    assert stop(signal.SIGINT, 4, PAUSE="1500") == 3
+    assert stop(signal.SIGINT, 4, PAUSE="1500") == stop(signal.SIGTERM, 8, PAUSE="1500") == 3
     saved = len(calls(log))
     stop(signal.SIGKILL, saved + 14, HANG_AFTER=str(saved + 10))
     status = Path(f"/proc/{calls(log)[-1][2]}/cmdline")

@@ -2,9 +2,8 @@
 
 import pytest
 
-from ratchet._runner.runner import open_runner
-from ratchet._runner.sources import Sources
-from ratchet._runner.trees import Repository
+from ratchet._runner.trees import Repository, Version
+from support import shop
 from support.coin import PROVIDER, calls, case, gate, lay_out
 from support.project import Project
 
@@ -25,7 +24,8 @@ def commit(project):
 
 def test_a_ref_with_an_edited_prompt_and_a_weaker_suite(project, log):
     nameless = {"vars": {"q": "x"}, "assert": case("")["assert"]}
-    lay_out(project, [case("c0"), case("c1"), case("c2"), nameless], support="")
+    settings = {"metadata": {"ratchet": {"ignore": ["README.md"]}}}
+    lay_out(project, [case("c0"), case("c1"), case("c2"), nameless], settings, support="")
     commit(project)
     project.write("README.md", "Hello")
     assert (gate(project, "--base-ref", "HEAD")["verdict"], calls(log)) == ("pass", [])
@@ -40,13 +40,13 @@ def test_a_ref_with_an_edited_prompt_and_a_weaker_suite(project, log):
     assert project.run("git", "status", "--porcelain").stdout == status
 
 
-def test_a_ref_runs_its_own_code_and_only_the_version_in_use(project, log):
-    lay_out(project, 3, baseline="", r1="")
+def test_a_ref_runs_its_own_code_under_every_version_as_any_may_be_in_use(project):
+    lay_out(project, 3, baseline="", r1="breaks:c2")
     commit(project)
     project.write("agent.js", PROVIDER.replace('IN_CODE = ""', 'IN_CODE = "c2"'))
     verdict = gate(project, "--base-ref", "HEAD")
     assert (verdict["verdict"], verdict["cases"][0]["id"]) == ("blocked", "c2")
-    assert {text.split()[0] for text, *_ in calls(log)} == {"r1"}
+    assert verdict["candidate"]["label"] == "prompts/baseline.md"
 
 
 def test_a_new_version_meets_the_newest_at_the_ref(project):
@@ -165,14 +165,37 @@ def test_a_ref_is_gated_from_outside_its_repository(project, tmp_path):
     assert (verdict["verdict"], verdict["base"]["label"]) == ("blocked", "prompts/one.md@HEAD")
 
 
-def test_any_file_may_matter_but_those_that_are_about_the_repository(project):
-    config = lay_out(project, 1, one="")
+READS = """module.exports = class {
+  id = () => "reader";
+  callApi = async () => ({ output: String(require("fs").readFileSync("%s")) });
+};"""
+
+
+def test_only_the_refs_own_ignore_skips_a_file(project):
+    lay_out(project, 1, one="")
+    project.write("agent.js", READS % "kb/README.md")
+    project.write("kb/README.md", "right")
     commit(project)
-    read = [".github/tone.md", "AGENTS.md", "data.csv", "docs/guide.md"]
-    unread = ["README.md", "site/page.css", "results/old.json", ".github/workflows/ci.yml"]
-    for name in read + unread:
-        project.write(name, "new")
-    with open_runner(config) as runner:
-        changed = Repository.around(project.path).changes("HEAD", ignored=["site/*"])
-        mattering = sorted(filter(Sources(runner.suite).matters, changed))
-    assert mattering == [project.path / name for name in read]
+    project.write("kb/README.md", "gutted")
+    assert gate(project, "--base-ref", "HEAD")["verdict"] == "blocked"
+    lay_out(project, 1, {"metadata": {"ratchet": {"ignore": ["*"]}}}, one="")
+    project.write("agent.js", READS % "kb/README.md")
+    assert gate(project, "--base-ref", "HEAD")["verdict"] == "blocked"
+
+
+def test_the_base_has_its_submodules_and_is_where_the_branch_left_the_ref(project, monkeypatch):
+    inner = Project(project.path / "kb")
+    inner.write("answer", "then")
+    commit(inner)
+    commit(project)
+    fork = shop.git(project, "rev-parse", "HEAD")
+    inner.write("answer", "now")
+    commit(inner)
+    commit(project)
+    shop.git(project, "branch", "ahead")
+    shop.git(project, "reset", fork)
+    monkeypatch.setenv("GIT_DIR", ".git")  # As in a hook.
+    repository = Repository.around(Project(project.path / "below").path)
+    assert repository.commit("ahead") == fork
+    with repository.copy(Version(fork)) as tree:
+        assert (tree / "kb/answer").read_text() == "then"

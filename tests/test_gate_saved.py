@@ -104,7 +104,7 @@ def test_names_stay_text_in_markdown(gate):
 
 def test_the_command_on_what_promptfoo_saves(project):
     misindented = {"vars": {"q": "x", "assert": [{"type": "contains", "value": "x"}]}}
-    throws = {"vars": {"q": "y"}, "assert": [{"type": "javascript", "value": "output.a.b"}]}
+    throws = {"vars": {"q": "y"}, "assert": [{"type": "javascript", "value": "nothing.here"}]}
     vital = {"type": "contains", "value": "old", "config": {"critical": True}}
     lenient = {"threshold": 0.5, "assert": [vital, {"type": "contains", "value": "z"}]}
     tests = [case("right"), misindented, throws, {"vars": {"q": "z"}, **lenient}]

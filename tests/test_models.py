@@ -1,6 +1,7 @@
 """The real SDKs against a loopback server."""
 
 import json
+from dataclasses import replace
 from email.utils import formatdate
 
 import pytest
@@ -101,7 +102,8 @@ def test_each_api_is_sent_the_schema_the_effort_and_its_cache_hint(server):
     assert responses["text"]["format"]["schema"] == responses["tools"][0]["parameters"] == SHAPE
     assert (responses["reasoning"], responses["store"]) == ({"effort": "low"}, False)
     assert responses["prompt_cache_key"]
-    assert chat["response_format"]["json_schema"]["schema"] == SHAPE
+    connect(MODELS[1]).complete(replace(WITH_TOOLS, tools=()))
+    assert server.requests[-1]["response_format"]["json_schema"]["schema"] == SHAPE
     assert (chat["reasoning_effort"], chat["max_completion_tokens"]) == ("low", 50_000)
     shape = {"type": "json_schema", "schema": SHAPE}
     assert messages["output_config"] == {"format": shape, "effort": "low"}
@@ -199,3 +201,43 @@ def test_a_refused_key_or_model_is_one_line_without_the_key(server, name, status
         connect(name).complete(HELLO)
     assert KEY not in str(caught.value)
     assert "\n" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "error"),
+    [
+        (MODELS[0], 429, {"type": "insufficient_quota", "code": "spend_limit_reached"}),
+        (
+            MODELS[2],
+            400,
+            {"type": "invalid_request_error", "message": "Your credit balance is low"},
+        ),
+        (MODELS[2], 402, {"type": "billing_error"}),
+    ],
+)
+def test_an_empty_account_stops_the_calls(server, name, status, error):
+    server.script(Raw(status, {"error": error}))
+    with pytest.raises(ModelUnavailableError, match="credit"):
+        connect(name, Settings(retries=0)).complete(Request("", [UserMessage("Hi")]))
+
+
+def test_another_server_gets_its_reasoning_back_and_no_schema_beside_tools(server):
+    call = {"id": "c", "type": "function", "function": {"name": "look", "arguments": "{}"}}
+    call["extra_content"] = {"google": {"thought_signature": "sealed"}}
+    message = {"role": "assistant", "reasoning_content": "Hm.", "tool_calls": [call]}
+    server.script(Raw(200, {"choices": [{"message": message, "finish_reason": "tool_calls"}]}))
+    model, shape = connect(MODELS[1]), {"type": "object"}
+    reply = model.complete(Request("", [UserMessage("Hi")], [ToolSpec("look", "", shape)], shape))
+    model.complete(Request("", [UserMessage("Hi"), reply, ToolResult("c", "Seen.")]))
+    assert "response_format" not in server.requests[0]
+    assert server.requests[1]["messages"][2] == message | {"content": None}
+
+
+def test_anthropic_is_sent_no_bound_on_a_list_and_no_effort_that_it_lacks(server):
+    server.script(Say("[]"))
+    connect(MODELS[2]).complete(
+        Request("", [UserMessage("Hi")], (), {"type": "array", "maxItems": 2})
+    )
+    assert server.requests[0]["output_config"]["format"]["schema"] == {"type": "array"}
+    with pytest.raises(InputError, match="no effort"):
+        connect(MODELS[2], Settings(effort="none"))

@@ -176,7 +176,8 @@ def test_no_file_is_overwritten(own, server):
 
 
 def test_a_chat_prompt_in_yaml_is_revised_inside_its_strings(own, server):
-    server.script(Say(append("Quote it.")), Say(propose(("Be brief.", "Be brief. Quote it."))))
+    breaking = propose(("Be brief.", "Be brief.\nQuote it."))
+    server.script(Say(breaking), Say(propose(("Be brief.", "Be brief. Quote it."))))
     assert "break the file's YAML" in revise(start="chat").stdout
     assert (own.path / "chat.r1.yaml").read_text() == CHAT.replace("brief.", "brief. Quote it.")
 

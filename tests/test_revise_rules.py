@@ -10,7 +10,8 @@ from ratchet._revise.earlier import Earlier, with_results
 from ratchet._revise.effect import Effect
 from ratchet._revise.evidence import as_text, gather, tokens_in
 from ratchet._revise.guards import Guards
-from ratchet._revise.proposal import Edit, RefusalError, apply
+from ratchet._revise.placing import apply
+from ratchet._revise.proposal import Edit, RefusalError
 from ratchet._secrets import scrub
 from ratchet._versions import family, next_path
 from support.reviser import a_case, a_run
@@ -142,3 +143,9 @@ def test_the_next_version_follows_the_highest_of_its_family(tmp_path):
     names = [next_path(tmp_path / name).name for name in ("baseline.md", "a.md", "b.v2.md")]
     assert names == ["r11.md", "a.r5.md", "b.v2.r1.md"]
     assert family(Path("a.md")) == family(Path("a.r4.md")) != family(Path("r4.md"))
+
+
+def test_an_appended_edit_lands_inside_a_chat_prompts_message():
+    text = '[{"role": "system", "content": "Sell."}, {"role": "user", "content": "{{q}}"}]'
+    after = apply([Edit("", 'Say "hi".', "It failed.", ())], text, ".json")
+    assert after == text.replace("Sell.", 'Sell.\\nSay \\"hi\\".')

@@ -1,18 +1,26 @@
 """Keeps secrets out of whatever is saved, shown or sent to a reviser."""
 
+import json
 import os
 import re
 from collections.abc import Iterable, Mapping
 from functools import reduce
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 Data = TypeVar("Data")
 
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)(_|$)", re.IGNORECASE)
-_SHORTEST = 12  # A shorter value is a placeholder, such as "unused", and may be an ordinary word.
+SECRET_NAME = re.compile(
+    r"(?!.*_(URL|URI|PATH|FILE|DIR|NAME|PREFIX)$).*(KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|COOKIE)(_|$)",
+    re.IGNORECASE,
+)
+_UNLIKE_A_WORD = re.compile(
+    r".{12,}|(?=.*[a-z])(?=.*[\d!#$%&*+=?@^]).{6,}", re.DOTALL | re.IGNORECASE
+)
+"""Any other value is a placeholder, such as "unused", or would hide ordinary words and numbers."""
 _CREDENTIAL = re.compile(
     r"""
-    \b(?:sk|rk|gsk|ghp|gho|ghs|github_pat|glpat|hf|xox[abp])[-_][\w-]{20,}
+    \b(?:sk|rk|gsk|ghp|gho|ghs|github_pat|glpat|hf|xox[abp])[-_](?=[\w-]*\d)[\w-]{20,}
     | \b(?:AKIA|ASIA)[A-Z0-9]{16}\b | \bAIza[\w-]{35}
     | \beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+
     | -----BEGIN[A-Z ]*PRIVATE[ ]KEY-----(?s:.*?)(?:-----END[A-Z ]*-----|\Z)
@@ -21,6 +29,7 @@ _CREDENTIAL = re.compile(
         | (?i:api[_-]?key|(?:access|auth|refresh)[_-]?token|secret|password)
           (?:\\?["'][ ]?:[ ]?\\?["']|=)
       )[^\s"'\\&]+
+    | (?P<user>://[^\s/:@]*:)[^\s/]+(?=@) | (?P<header>\b(?:Set-)?Cookie:[ ])[\w-]+=[^\n"'`]*
     """,
     re.VERBOSE,
 )
@@ -31,10 +40,13 @@ def redact(value: Data, names: Iterable[str] = os.environ) -> Data:
 
     Takes text, or data that is yet to be encoded: JSON may spell a secret in another way.
     """
-    found = (
-        (name, os.environ.get(name, "").strip()) for name in filter(_SECRET_NAME.search, names)
-    )
-    secrets = [(secret, f"[{name}]") for name, secret in found if len(secret) >= _SHORTEST]
+    found = ((name, os.environ.get(name, "").strip()) for name in filter(SECRET_NAME.match, names))
+    secrets = [
+        (spelling, f"[{name}]")
+        for name, secret in found
+        if _UNLIKE_A_WORD.fullmatch(secret)
+        for spelling in (secret, quote(os.fsencode(secret), safe=""), json.dumps(secret)[1:-1])
+    ]
 
     def walk(part: Any) -> Any:
         if isinstance(part, str):
@@ -48,10 +60,10 @@ def redact(value: Data, names: Iterable[str] = os.environ) -> Data:
 
 def scrub(text: str) -> str:
     """Also hide what only looks like a credential: saved runs may come from another machine."""
-    return _CREDENTIAL.sub(lambda match: f"{match['label'] or ''}[secret]", redact(text))
+    return _CREDENTIAL.sub(lambda match: f"{''.join(match.groups(''))}[secret]", redact(text))
 
 
 def holds_secret(text: str) -> bool:
     """Also where a secret was, and has been replaced by its name."""
-    names = filter(_SECRET_NAME.search, os.environ)
+    names = filter(SECRET_NAME.match, os.environ)
     return scrub(text) != text or any(f"[{name}]" in text for name in names)

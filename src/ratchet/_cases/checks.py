@@ -31,6 +31,8 @@ def assertions(kind: Kind, cell: Any) -> Iterator[Assertion]:
     for value in cell if isinstance(cell, list) and kind != "equals" else [cell]:
         if as_text(value).strip():
             yield _on_reply(_assertion(kind, value))
+            if kind == "contains" and (pattern := _whole_numbers(as_text(value).strip())):
+                yield _on_reply({"type": "regex", "value": pattern, "metric": "icontains"})
 
 
 def _assertion(kind: Kind, value: Any) -> Assertion:
@@ -58,6 +60,14 @@ def _assertion(kind: Kind, value: Any) -> Assertion:
         case "rubric":
             return {"type": "llm-rubric", "value": f" {text}" if loaded else text}
     return _typed(text)
+
+
+def _whole_numbers(text: str) -> str | None:
+    """Where the text starts or ends with a digit: 7 is not in 17 or 7.5, though it is in 7.00."""
+    before = r"(?<!\d)(?<!\d[.,])" if text[0].isdecimal() else ""
+    after = r"(?!\d|[.,]0*[1-9]|,000)" if text[-1].isdecimal() else ""
+    letters = (f"[{c.lower()}{c.upper()}]" if c.isalpha() else re.escape(c) for c in text)
+    return f"{before}{''.join(letters)}{after}" if before or after else None
 
 
 def _typed(text: str) -> Assertion:

@@ -14,8 +14,9 @@ MESSAGE = re.compile(
 
 _CHECKS: dict[Kind, str] = {
     "contains": r"expect(ed)?(_(output|answer|reply|response|result|text))?|answer"
-    r"|(must_|should_)?contains?",
-    "not_contains": r"(must_|should_)?not_contains?|forbidden",
+    r"|(must_|should_)?contains?|(must|should)_(include|mention|say)s?",
+    "not_contains": r"(must_|should_)?not_contains?|(must|should)_not_(include|mention|say)s?"
+    r"|(forbidden|banned)(_(words?|phrases?|terms?|text))?",
     "equals": "equals",
     "regex": "regex",
     "rubric": "rubric",
@@ -27,10 +28,14 @@ _LABELS = {
     "id": "(case_|test_)?id",
     "description": "(__)?description",
     "split": "split",
-    "critical": "critical",
+    "critical": "critical|must_pass",
+    "holdout": "hold_?out|held_?out",
     "scenario": "scenario|category",
     "notes": "notes?|comments?|remarks?",
 }
+
+CHECK_LIKE = re.compile(r"__|(must|should|expect(ed)?|forbidden|banned)_|default_?test$")
+"""A name that asks for something. As an input it would check nothing, and show the agent."""
 
 _Meaning = TypeVar("_Meaning", bound=str)
 

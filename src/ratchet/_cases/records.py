@@ -116,7 +116,11 @@ def _lines(path: Path, text: str) -> Iterator[Record]:
 
 def _items(path: Path, found: Any) -> Iterator[Record]:
     if isinstance(found, dict):
-        found = next((found[key] for key in found if plain(key) in ("cases", "tests")), None)
+        key = next((key for key in found if plain(key) in ("cases", "tests")), None)
+        unused = (name for name in found if name != key and isinstance(found[name], dict | list))
+        if key and (name := next(unused, None)):
+            raise InputError(f"{path}: `{name}` would go unused. Put all that it holds in `{key}`.")
+        found = found.get(key)
     if not isinstance(found, list):
         raise InputError(f"{path} must hold a list of cases, at the top or under `cases`.")
     return (_item(f"{path}, case {number}", item) for number, item in enumerate(found, 1))

@@ -57,6 +57,12 @@ def _test(record: Record) -> Test:
             metadata |= {} if blank else {label: value}
         elif name in ("options", "threshold") and isinstance(value, dict | float | int):
             rest[name] = value
+        elif name == "__threshold":
+            rest |= {} if blank else {"threshold": float(as_text(value))}
+        elif names.CHECK_LIKE.match(name):
+            raise ValueError(
+                f"{name!r} is no check that Ratchet knows. Rename it, or use `assert`."
+            )
         elif name in given:
             raise ValueError(f"there are two columns named {name!r}. Rename one.")
         else:
@@ -93,6 +99,8 @@ def _tidied(metadata: dict[str, Any]) -> dict[str, Any]:
         tidied["id"] = as_text(metadata["id"]).strip()
     if "split" in metadata:
         tidied["split"] = _choice("split", metadata["split"], _SPLITS)
+    if "holdout" in metadata and _choice("holdout", tidied.pop("holdout"), _TRUTHS):
+        tidied["split"] = "holdout"
     if "critical" in metadata:
         tidied["critical"] = _choice("critical", metadata["critical"], _TRUTHS)
     return tidied

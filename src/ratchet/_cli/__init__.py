@@ -2,6 +2,7 @@
 
 import os
 import pkgutil
+import signal
 import sys
 import traceback
 from contextlib import suppress
@@ -11,6 +12,7 @@ from typing import Annotated, NoReturn, cast
 import typer
 
 from ratchet._cli import commands
+from ratchet._cli.common import hide_secrets_from_above
 from ratchet._errors import RatchetError
 from ratchet._terminal import clip, say
 
@@ -44,7 +46,9 @@ def _options(
 
 def main() -> None:
     _use_utf8_names()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # As a cancelled CI job sends it.
     try:
+        hide_secrets_from_above()
         app()
     except RatchetError as error:
         _fail(str(error), error.exit_code)

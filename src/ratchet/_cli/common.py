@@ -13,7 +13,7 @@ import typer
 
 from ratchet._errors import InputError
 from ratchet._files import read_text
-from ratchet._secrets import redact
+from ratchet._secrets import SECRET_NAME, redact
 from ratchet._terminal import inert
 
 if TYPE_CHECKING:
@@ -57,6 +57,18 @@ def load_dotenv() -> None:
         import dotenv
 
         dotenv.load_dotenv(stream=StringIO(read_text(path)), interpolate=False)
+
+
+def hide_secrets_from_above() -> None:
+    """An agent may load a .env from a folder above, and quote it. Only its secrets are taken."""
+    for path in (folder / ".env" for folder in Path.cwd().parents):
+        if os.path.isfile(path) and os.access(path, os.R_OK):  # noqa: PTH113
+            import dotenv
+
+            text = StringIO(path.read_text(errors="replace"))
+            for name, value in dotenv.dotenv_values(stream=text, interpolate=False).items():
+                if value and SECRET_NAME.match(name) and value != os.environ.get(name):
+                    os.environ[f"DOTENV{len(path.parts)}_{name}"] = value
 
 
 def emit(report: Report, render: Callable[[Report], str], as_json: bool) -> None:

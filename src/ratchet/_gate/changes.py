@@ -32,7 +32,7 @@ def counterparts(then: Suite, now: Suite, mark: str) -> dict[Column, Column]:
 def _base(column: Column, related: Sequence[Column], now: Suite, mark: str) -> Column:
     labels, texts = {c.prompt + mark for c in now.targets}, {c.text for c in now.targets}
     newest = max(related, key=lambda old: _age(old, mark))
-    if newest.prompt not in labels and _succeeds(newest, column, mark) and in_use(column, now):
+    if newest.prompt not in labels and _succeeds(newest, column, mark) and _is_newest(column, now):
         return newest
     if namesakes := [old for old in related if old.prompt == column.prompt + mark]:
         # The prompts of one .txt file share a label. An edited one meets the text that is gone.
@@ -44,7 +44,7 @@ def _base(column: Column, related: Sequence[Column], now: Suite, mark: str) -> C
     return max(gone or [newest], key=lambda old: _likeness(old.text, column.text))
 
 
-def in_use(column: Column, suite: Suite) -> bool:
+def _is_newest(column: Column, suite: Suite) -> bool:
     """Whether no later numbered version has taken its place."""
     cases = suite.targets[column].steps.keys()
     return not any(

@@ -19,9 +19,9 @@ from ratchet._gate.verdict import (
     without_checks,
 )
 from ratchet._promptfoo.config import default_config
+from ratchet._results.errors import NO_CHECKS
 from ratchet._results.read import NoRunsError, read_results
 from ratchet._results.records import Column, Results, samples_by_case
-from ratchet._results.rows import NO_CHECKS
 from ratchet._statistics.pairs import PairedRuns
 from ratchet._terminal import listing, plural
 

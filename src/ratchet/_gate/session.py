@@ -2,9 +2,10 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
+from fnmatch import fnmatch
 from pathlib import Path
 
 from ratchet._errors import InputError
@@ -65,7 +66,8 @@ def gate_ref(
     if not repository.holds(commit := repository.commit(ref), config):
         raise InputError(f"{config.name} is not in {ref}. Commit it there, or use --base LABEL.")
     outputs = [path.resolve() for path in options.settings.outputs]
-    if not (changed := [p for p in repository.changes(commit, ignored) if p not in outputs]):
+    changed = [path for path in repository.changes(commit) if path not in outputs]
+    if not (changed := _without(ignored, changed, repository.root)):
         yield _unchanged(ref)
         return
     cwd = repository.place(Path.cwd(), config.parent)
@@ -74,7 +76,14 @@ def gate_ref(
         then = runner.add_version(Version(commit), f"@{ref}")
         if shared := [path for path in then.origin.paths() if path.resolve() in changed]:
             raise InputError(f"{ref} reads {shared[0]} from the working tree. Use a relative path.")
+        # A change may not widen what its own gate skips.
+        changed = _without({*then.ignore} & {*runner.suite.ignore}, changed, repository.root)
         yield _against(runner, options, then, ref, candidate, changed, repository.root)
+
+
+def _without(patterns: Collection[str], paths: Sequence[Path], root: Path) -> list[Path]:
+    names = ((path, str(path.relative_to(root))) for path in paths)
+    return [path for path, name in names if not any(fnmatch(name, each) for each in patterns)]
 
 
 def _between(runner: Runner, options: GateOptions, base: str, candidate: str) -> Verdict:
@@ -117,7 +126,7 @@ def _against(
     for column in columns:
         if (base := bases.get(column)) and (
             (base.text, then.targets[base].settings) != (column.text, now.targets[column].settings)
-            or (others and (candidate or changes.in_use(column, now)))
+            or others
         ):
             labels = then.table.label(base), now.table.label(column)
             cases = changes.pair_cases(then.targets[base], now.targets[column])

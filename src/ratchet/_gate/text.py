@@ -22,7 +22,7 @@ def render(verdict: Verdict) -> str:
         lines += ["", *details]
     if verdict.settle:
         lines += ["", f"To settle it: {verdict.settle}"]
-    return "\n".join(lines)
+    return scrub("\n".join(lines))
 
 
 def markdown(verdict: Verdict) -> str:

@@ -184,7 +184,7 @@ def _failing(findings: dict[str, str], match: Match) -> list[FailingCase]:
 def _case(case: Case, finding: str, before: list[Run], after: list[Run], gate: str) -> FailingCase:
     checks = {check.name: check for run in after for check in failed_checks(run)}
     base, candidate = (
-        (sum(run.status == "passed" for run in runs), len(runs)) for runs in (before, after)
+        (sum(run.sample.passed for run in runs), len(runs)) for runs in (before, after)
     )
     reproduce = f"{gate} --case {shlex.quote(case.id)}"
     return FailingCase(case.id, case.name, finding, base, candidate, [*checks.values()], reproduce)

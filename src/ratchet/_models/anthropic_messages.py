@@ -28,12 +28,15 @@ _STOPS: dict[str | None, Stop] = {
     "model_context_window_exceeded": "cut_off",
     "pause_turn": "cut_off",
     "refusal": "refused",
+    "schema_enforcement_failed": "cut_off",
 }
 
 
 class AnthropicMessages:
     def __init__(self, model: str, settings: Settings) -> None:
         self.name = f"anthropic:messages:{model}"
+        if settings.effort in ("none", "minimal"):
+            raise InputError(f"Anthropic has no effort {settings.effort!r}. Use low or more.")
         self._model = model
         self._settings = settings
         self._client = anthropic.Anthropic(

@@ -1,5 +1,6 @@
 """Turns what goes wrong inside either SDK into one clear line, and bounds the SDKs' waiting."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,7 @@ LONGEST_WAIT = 120
 """Seconds. OpenAI's SDK gives up past this; Anthropic's would sleep for as long as it is told."""
 
 _OWN_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OLLAMA_API_KEY")
+_NO_CREDIT = re.compile("insufficient_quota|billing_error|credit balance")
 _FIXES = {
     401: "Check the API key.",
     403: "Check what the API key may use.",
@@ -48,7 +50,7 @@ def explained(sdk: ModuleType, model: str) -> Iterator[None]:
         if (wait := _wait(error.response.headers)) > LONGEST_WAIT:
             fix = f"It asks for a wait of {wait / 60:,.0f} minutes."
             raise ModelUnavailableError(f"{message} {fix}", 429) from None
-        if getattr(error, "code", None) == "insufficient_quota":
+        if status == 402 or _NO_CREDIT.search(str(error.body)):
             raise ModelUnavailableError(f"{message} Check the account's credit.", 429) from None
         raise ModelError(message) from None
     except sdk.APITimeoutError:

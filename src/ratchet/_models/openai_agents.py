@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
@@ -78,12 +79,17 @@ class OpenAIAgents:
             agent["text"] = {"format": {"type": "json_schema", "schema": request.schema}}
         if self._settings.effort:
             agent["reasoning"] = {"effort": self._settings.effort}
-        return self._sessions.create(
-            agent=agent,
-            environment={"type": "none"},
-            input="\n".join(m.text for m in request.messages if isinstance(m, UserMessage)),
-            expires_after={"anchor": "last_active_at", "minutes": 60},
+        said = "\n".join(m.text for m in request.messages if isinstance(m, UserMessage))
+        start: Any = partial(
+            self._sessions.create, agent=agent, environment={"type": "none"}, input=said
         )
+        try:
+            session: AgentSession = start(expires_after={"anchor": "last_active_at", "minutes": 60})
+        except openai.BadRequestError as error:
+            if "expir" not in str(error.body):  # Not every account has sessions that expire.
+                raise
+            session = start()
+        return session
 
     def _send(self, session: str, events: list[Any]) -> None:
         self._sessions.events.create(session, events=events, idempotency_key=str(uuid.uuid4()))

@@ -20,6 +20,9 @@ from ratchet._models.interface import (
 )
 from ratchet._models.prices import price
 
+_OPENAI = ("api.openai.com", ".azure.com")
+_THOUGHTS = ("extra_content", "reasoning_content", "reasoning_details", "reasoning")
+"""Gemini and DeepSeek refuse a tool's result unless these come back with the call."""
 _STOPS: dict[str, Stop] = {"length": "cut_off", "content_filter": "refused"}
 
 
@@ -53,7 +56,8 @@ class OpenAIChat:
             body["tools"] = [
                 {"type": "function", "function": common.function(tool)} for tool in request.tools
             ]
-        if request.schema:
+        # Other servers force every token into the schema, so that no tool could be called.
+        if request.schema and (not request.tools or self._client.base_url.host.endswith(_OPENAI)):
             shape = {"name": "reply", "schema": request.schema, "strict": True}
             body["response_format"] = {"type": "json_schema", "json_schema": shape}
         if self._settings.effort:
@@ -82,6 +86,7 @@ class OpenAIChat:
             stop="refused" if message.refusal else _STOPS.get(choice.finish_reason, "done"),
             usage=usage,
             cost=price(self._vendor, self._model, usage),
+            native=native if any(native := [*map(_thoughts, [message, *calls])]) else None,
         )
 
 
@@ -99,8 +104,6 @@ class OllamaChat(OpenAIChat):
     def _body(self, request: Request) -> dict[str, Any]:
         body = super()._body(request)
         body["max_tokens"] = body.pop("max_completion_tokens")  # Ollama ignores the newer name.
-        if request.tools:
-            body.pop("response_format", None)  # Held to a schema, it could never call a tool.
         return body
 
 
@@ -113,12 +116,23 @@ def _message(message: Message) -> dict[str, Any]:
         case Reply(text, ()):
             return {"role": "assistant", "content": text}
         case _:
+            own, *of_calls = message.native or [{}] * (1 + len(message.calls))
             calls = [
                 {
                     "id": call.id,
                     "type": "function",
                     "function": {"name": call.name, "arguments": common.echoed_arguments(call)},
+                    **thoughts,
                 }
-                for call in message.calls
+                for call, thoughts in zip(message.calls, of_calls, strict=True)
             ]
-            return {"role": "assistant", "content": message.text or None, "tool_calls": calls}
+            return {
+                "role": "assistant",
+                "content": message.text or None,
+                "tool_calls": calls,
+                **own,
+            }
+
+
+def _thoughts(part: Any) -> dict[str, Any]:
+    return {name: value for name in _THOUGHTS if (value := getattr(part, name, None)) is not None}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from ratchet._agent.steps import Transcript
+from ratchet._errors import RatchetError
 
 RULE_MARK = " Rule: "
 
@@ -54,10 +55,10 @@ def grade(grader: Grader, request: Mapping[str, Any]) -> dict[str, Any]:
     """Grade one output, in the shape that promptfoo expects of an assertion."""
     transcript = Transcript.from_json(request["output"])
     if transcript is None:
-        raise ValueError("the output is not a Ratchet transcript")
+        raise RatchetError("the output is not a Ratchet transcript")
     checks = list(grader(transcript, request.get("input"), request.get("expected")))
     if not checks:
-        raise ValueError("the grader made no checks")
+        raise RatchetError("the grader made no checks")
     failed = [check for check in checks if not check.passed]
     scores = {c: int(c.passed) if c.score is None else c.score for c in checks}
     return {

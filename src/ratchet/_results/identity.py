@@ -28,6 +28,7 @@ def read_case(test: Row, folder: str) -> Case:
         input=given,
         metadata=metadata,
         assertions=[*map(dict, test.get("assert") or ())],
+        threshold=test.get("threshold"),
     )
 
 

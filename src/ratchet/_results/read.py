@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain, count
 from os.path import relpath
 from pathlib import Path
@@ -33,11 +34,13 @@ def read_results(paths: Sequence[Path]) -> Results:
     with _no_collection():
         for path in paths:
             try:
-                saved = json.loads(read_text(path, LARGEST_FILE))
+                saved = _parsed(path)
             except (ValueError, RecursionError) as error:
                 raise InputError(f"{path} is not JSON, or is cut short: {error}. {_FIX}") from None
             try:
-                _merge(saved, merged)
+                if saved["results"].get("version", 3) < 3:
+                    raise InputError(f"{path} comes from a promptfoo that is too old. {_FIX}")
+                _merge(_runs(saved), merged, path)
                 planned |= {case.id: case for case in _planned(saved)}
             except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
                 raise InputError(
@@ -70,12 +73,40 @@ def read_origin(config: Row) -> Origin:
     return Origin(folder, tuple(relative))
 
 
-def _merge(saved: Row, merged: dict[Column, dict[str, Run]]) -> None:
+def _parsed(path: Path) -> Any:
+    text = read_text(path, LARGEST_FILE)
+    if path.suffix != ".jsonl":
+        return json.loads(text)
+    rows = [json.loads(line) for line in text.split("\n") if line.strip()]
+    try:  # It has no table of columns, and a row's prompt has its vars filled in.
+        firsts = {row["promptIdx"]: (row["prompt"]["label"], row["provider"]) for row in rows}
+        places = {index: place for place, index in enumerate(sorted(firsts))}
+        named = (firsts[index] for index in places)
+        prompts = [{"label": n, "raw": n, "provider": p.get("label") or p["id"]} for n, p in named]
+        rows = [row | {"promptIdx": places[row["promptIdx"]]} for row in rows]
+    except (AttributeError, LookupError, TypeError):
+        raise InputError(f"{path} does not hold promptfoo results. {_FIX}") from None
+    return {"results": {"prompts": prompts, "results": rows}}
+
+
+def _merge(
+    runs: dict[Column, dict[str, Run]], merged: dict[Column, dict[str, Run]], path: Path
+) -> None:
+    """The same runs with other grades, as after `regrade`, are a column of their own."""
+    for column, found in runs.items():
+        known = merged.get(column, {})
+        if any(known.get(name, run).status != run.status for name, run in found.items()):
+            column = replace(column, prompt=f"{column.prompt} ({path.name})")
+            found = {name: replace(run, column=column) for name, run in found.items()}
+        merged.setdefault(column, {}).update(found)
+
+
+def _runs(saved: Row) -> dict[Column, dict[str, Run]]:
     origin = read_origin(saved.get("config") or {})
     columns: list[Column] = []
     for prompt in saved["results"]["prompts"]:
         columns.append(read_column(prompt, origin, columns))
-    found = [merged.setdefault(column, {}) for column in columns]
+    found = [dict[str, Run]() for _ in columns]
     tests: dict[int | None, tuple[Row, Case]] = {}
     rows = saved["results"]["results"]
     places = ((row["testCase"], row.get("repeatGroupId", row.get("testIdx"))) for row in rows)
@@ -89,6 +120,7 @@ def _merge(saved: Row, merged: dict[Column, dict[str, Run]]) -> None:
             tests[row.get("testIdx")] = known
         run = read_run(row, columns[row["promptIdx"]], known[1])
         found[row["promptIdx"]][run.id] = run
+    return dict(zip(columns, found, strict=True))
 
 
 def _without_replays(found: dict[str, Run]) -> list[Run]:

@@ -59,6 +59,7 @@ class Case:
     input: Any = field(compare=False, repr=False)
     metadata: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
     assertions: Sequence[Mapping[str, Any]] = field(default=(), compare=False, repr=False)
+    threshold: float | None = field(default=None, compare=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -90,6 +91,8 @@ class Run:
     cached: bool = False
     """Whether promptfoo replayed the answer from its cache."""
     repeat: int = 0
+    erred: bool = False
+    """Whether it, or a try before it, ended in an error that may be the agent's."""
 
     @property
     def by_standin(self) -> bool:
@@ -101,10 +104,10 @@ class Run:
 
     @property
     def sample(self) -> Sample:
-        """For the statistics. The stand-in's time is this machine's, so it is left out."""
+        """For the statistics. A retry washes out no error, and the stand-in's time is left out."""
         tokens = self.usage.total if self.usage else None
         seconds = None if self.by_standin else self.seconds
-        return Sample(self.status == "passed", self.cost, tokens, seconds)
+        return Sample(self.status == "passed" and not self.erred, self.cost, tokens, seconds)
 
     @property
     def failed_critically(self) -> bool:

@@ -1,31 +1,19 @@
 """Reads one row of promptfoo's results."""
 
-import re
+from collections.abc import Iterator
 from typing import Any
 
 from ratchet._agent.steps import Transcript, is_amount
 from ratchet._models.interface import Usage
 from ratchet._promptfoo.grading import Check
+from ratchet._results.errors import fault_of
 from ratchet._results.identity import read_case
 from ratchet._results.records import Case, Column, Row, Run, Status
 from ratchet._secrets import redact
 
-NO_CHECKS = "The case has no checks."
-
-_ERROR = 2  # promptfoo's `failureReason` for a provider that failed.
+_MEASURES = ("cost", "latency", "levenshtein")
+"""A lower figure is better for these."""
 _COUNTS = ("total", "prompt", "completion", "cached")
-# promptfoo files these as ordinary failures. Each is matched against "type: reason".
-_GRADER_FAULT = re.compile(
-    r"""
-    \S*:\ (Custom\ function\ threw\ error | (Python|Ruby)\ code\ execution\ failed
-        | Error\ running\ (Python|Ruby)\ script | Scoring\ function\ error
-        | Assertion\ aggregation\ error | Invalid\ regex\ pattern | Webhook\ error)
-    | (not-)?similar\S*:\ (?!Similarity|Distance|None\ of\ the\ provided)
-    | (not-)?context-faithfulness:\ (?!Faithfulness)
-    | (?!javascript|python|ruby)\S+:\ (API\ (call\ )?error | Could\ not\ extract\ JSON)
-    """,
-    re.VERBOSE,
-)
 
 
 def read_run(row: Row, column: Column, case: Case | None = None) -> Run:
@@ -34,10 +22,17 @@ def read_run(row: Row, column: Column, case: Case | None = None) -> Run:
     transcript = Transcript.from_json(output)
     grading = row.get("gradingResult") or {}
     parts = [part for part in grading.get("componentResults") or () if part]
-    error = _why_invalid(row, grading, parts)
-    if not (isinstance(row["id"], str) and (error or isinstance(row["success"], bool))):
+    case = case or read_case(row["testCase"], column.origin.folder)
+    fault = fault_of(row, parts, case)
+    if not (isinstance(row["id"], str) and (fault or isinstance(row["success"], bool))):
         raise TypeError("a row's id or success is of the wrong kind")
-    status: Status = "invalid" if error else "passed" if row["success"] else "failed"
+    # promptfoo lists a set of assertions and then its members, which are the checks.
+    checks = [_check(part) for part in parts if not part.get("componentResults")]
+    status: Status = "passed" if not fault and row["success"] else "failed"
+    if fault and fault.whose == "agent":
+        checks.append(Check("run", False, fault.reason))
+    elif fault:
+        status = "invalid"
     seconds: float | None
     if transcript:
         usage, cost, seconds = transcript.usage, transcript.cost, transcript.seconds
@@ -50,38 +45,32 @@ def read_run(row: Row, column: Column, case: Case | None = None) -> Run:
     return Run(
         id=row["id"],
         column=column,
-        case=case or read_case(row["testCase"], column.origin.folder),
+        case=case,
         status=status,
-        # promptfoo lists a set of assertions and then its members, which are the checks.
-        checks=[_check(part) for part in parts if not part.get("componentResults")],
-        error=error,
+        checks=checks,
+        error=redact(fault.reason) if fault and status == "invalid" else None,
+        erred=bool(fault and fault.whose == "unclear"),
         output=output,
         transcript=transcript,
         usage=usage,
         seconds=seconds,
         cost=cost,
-        critical_failures=[_check(p) for p in parts if not p["pass"] and _is_critical(p)],
+        critical_failures=list(_critical_failures(parts, case)),
         cached=bool(response.get("cached")),
         repeat=int(_amount(row.get("repeatIndex")) or 0),
     )
 
 
-def _is_critical(part: Row) -> bool:
-    return ((part.get("assertion") or {}).get("config") or {}).get("critical") is True
-
-
-def _why_invalid(row: Row, grading: Row, parts: list[Row]) -> str | None:
-    if row.get("failureReason") == _ERROR or not grading:
-        return _first_line(str(row.get("error") or "The run was not graded."))
-    for part in (*parts, grading):
-        if not part["pass"] and _grader_failed(part):
-            return f"A grader failed: {_first_line(str(part.get('reason') or ''))}"
-    return None if parts else NO_CHECKS
-
-
-def _grader_failed(part: Row) -> bool:
-    said = f"{(part.get('assertion') or {}).get('type', '')}: {part.get('reason')}"
-    return bool((part.get("metadata") or {}).get("graderError") or _GRADER_FAULT.match(said))
+def _critical_failures(parts: list[Row], case: Case) -> Iterator[Check]:
+    """The result of a set does not repeat its assertion, so that is found by its place."""
+    sets = (assertion for assertion in case.assertions if assertion.get("type") == "assert-set")
+    for part in parts:
+        is_set = part.get("componentResults") and not part.get("assertion")
+        assertion = (next(sets, None) if is_set else part.get("assertion")) or {}
+        if (assertion.get("config") or {}).get("critical") is True and not (
+            check := _check(part)
+        ).passed:
+            yield check
 
 
 def _check(part: Row) -> Check:
@@ -89,7 +78,15 @@ def _check(part: Row) -> Check:
     name = assertion.get("metric") or assertion.get("type") or "check"
     score: Any = part.get("score")
     known = score if type(score) in (int, float) and abs(score) < 2**53 else None
-    return Check(str(name), bool(part["pass"]), str(part.get("reason") or ""), known)
+    passed = bool(part["pass"])
+    if (
+        assertion.get("weight") == 0
+        and known is not None
+        and assertion.get("type") not in _MEASURES
+    ):
+        # promptfoo passes a check that has no weight, so only its score shows that it failed.
+        passed = known >= assertion["threshold"] if assertion.get("threshold") else known > 0
+    return Check(str(name), passed, str(part.get("reason") or ""), known)
 
 
 def _usage(response: Row) -> Usage | None:
@@ -109,7 +106,3 @@ def _seconds(row: Row, response: Row) -> float | None:
 def _amount(value: Any) -> float | None:
     """A provider may report anything. What is no amount is unknown."""
     return value if is_amount(value) else None
-
-
-def _first_line(text: str) -> str:
-    return redact(text).strip().partition("\n")[0]

@@ -1,9 +1,9 @@
-"""Where in a prompt a new lesson or example goes, and how an edit is taken out again."""
+"""Makes edits in a prompt, puts lessons and examples in their places, and takes them out again."""
 
 import json
 import re
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 
@@ -43,6 +43,26 @@ def with_prose(text: str, suffix: str, change: Callable[[str], str]) -> str:
     else:
         written = json.dumps(new, ensure_ascii=False)
     return text[:start] + written + old[len(old.rstrip("\n")) :] + text[end:]
+
+
+def apply(edits: Sequence[Edit], parent: str, suffix: str = ".md") -> str:
+    """The parent with the edits made. Its rules section is not the reviser's to change."""
+    after, rules = split_rules(parent)
+    for edit in edits:
+        if not (edit.why.strip() or edit.cases):
+            raise RefusalError("An edit gives no evidence: it has neither a reason nor cases.")
+        if not edit.old:
+            after = with_prose(after, suffix, partial(_append, lines=edit.new.rstrip("\n")))
+        elif (count := after.count(edit.old)) == 1:
+            after = after.replace(edit.old, edit.new)
+        else:
+            raise RefusalError(f"{edit.old[:80]!r} must match once, and matches {count} times.")
+    return after + rules
+
+
+def _append(text: str, lines: str) -> str:
+    body = text.rstrip("\n")
+    return f"{body}\n{lines}{text[len(body) :]}"
 
 
 def add(text: str, heading: str, lines: str) -> str:

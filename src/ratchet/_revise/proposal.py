@@ -8,7 +8,6 @@ from typing import Literal, Self, TypeAlias, get_args
 
 from ratchet._agent import schemas
 from ratchet._models.interface import Reply, Schema
-from ratchet._versions import split_rules
 
 Status: TypeAlias = Literal["revised", "unchanged", "insufficient_evidence"]
 
@@ -66,20 +65,3 @@ def answer(reply: Reply) -> str:
     if reply.stop == "refused":
         raise RefusalError("The reviser declined to answer.")
     return _REASONING.sub("", reply.text, count=1).strip()
-
-
-def apply(edits: Sequence[Edit], parent: str) -> str:
-    """The parent with the edits made. Its rules section is not the reviser's to change."""
-    before, rules = split_rules(parent)
-    after = before
-    for edit in edits:
-        if not (edit.why.strip() or edit.cases):
-            raise RefusalError("An edit gives no evidence: it has neither a reason nor cases.")
-        if not edit.old:
-            body = after.rstrip("\n")
-            after = body + "\n" + edit.new.rstrip("\n") + after[len(body) :]
-        elif (count := after.count(edit.old)) == 1:
-            after = after.replace(edit.old, edit.new)
-        else:
-            raise RefusalError(f"{edit.old[:80]!r} must match once, and matches {count} times.")
-    return after + rules

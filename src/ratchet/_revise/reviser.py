@@ -19,7 +19,8 @@ from ratchet._revise.evidence import Evidence, as_text
 from ratchet._revise.excerpts import excerpt
 from ratchet._revise.guards import Guards
 from ratchet._revise.parent import Parent
-from ratchet._revise.proposal import Edit, Proposal, RefusalError, Status, apply, schema
+from ratchet._revise.placing import apply
+from ratchet._revise.proposal import Edit, Proposal, RefusalError, Status, schema
 from ratchet._secrets import redact
 from ratchet._versions import split_rules
 
@@ -111,7 +112,7 @@ def drafts(
             proposal = Proposal.read(reply)
             draft = replace(draft, edits=proposal.edits)
             if proposal.status == "revised":
-                after = apply(proposal.edits, text)
+                after = apply(proposal.edits, text, guards.suffix)
                 guards.check(text, after, usable(runs))
                 draft = replace(draft, after=after)
         except RefusalError as error:

@@ -70,14 +70,20 @@ async function serve(evaluator, planned, context, requests, send) {
   send(await describe(store, steps, context));
 
   const running = new Map(); // From each job to the timer of its grading.
+  const answers = new Map();
   const finish = (job, row) => {
     clearTimeout(running.get(job));
-    if (running.delete(job)) send({ job, row });
+    // A transform that throws loses the response, and with it what the run cost.
+    const response = row.response ?? answers.get(job);
+    if (running.delete(job)) send({ job, row: { ...row, response } });
+    answers.delete(job);
   };
   // The clock runs from a provider's answer until it is called again, as in a conversation.
   const time = (job, response) => {
     clearTimeout(running.get(job));
     if (!running.has(job) || !response || response.error) return;
+    const { output, cost, tokenUsage } = response;
+    answers.set(job, { output, cost, tokenUsage });
     const error = `The checks took more than ${GRADING_SECONDS} s. See RATCHET_GRADER_TIMEOUT.`;
     const giveUp = () => finish(job, { failureReason: 2, error, response });
     running.set(job, setTimeout(giveUp, Math.min(GRADING_SECONDS * 1000, 2 ** 31 - 1)));
@@ -158,6 +164,7 @@ async function describe(store, steps, { prompts, concurrency, testSuite }) {
   );
   return {
     config: { basePath: testSuite.basePath, prompts: store.config.prompts },
+    settings: store.config.metadata?.ratchet ?? {},
     prompts: prompts.map(({ label, provider, raw, function: code }, index) => ({
       label,
       provider,

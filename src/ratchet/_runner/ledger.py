@@ -14,6 +14,7 @@ from ratchet._runner.suite import Target
 from ratchet._secrets import holds_secret
 from ratchet._terminal import say
 
+_ERROR = 2
 _GRADE = ("success", "failureReason", "error", "gradingResult")
 _OF_CHECKS = ("assert", "assertScoringFunction", "threshold", "description")
 _OF_JUDGES = ("provider", "rubricPrompt", "factuality")
@@ -82,7 +83,7 @@ class Ledger:
     def add(self, keys: Keys, row: Row, regradable: bool) -> None:
         """A reply from which a secret was taken is no longer the one that a check should see."""
         response = row["response"]
-        whole = response.get("output") is not None and not response.get("error")
+        whole = response.get("output") is not None and row.get("failureReason") != _ERROR
         regradable = regradable and whole and not holds_secret(json.dumps(response))
         reply = {"row": {k: v for k, v in row.items() if k not in _GRADE}, "regradable": regradable}
         with self._store.together():

@@ -76,6 +76,7 @@ class Process:
         arguments = [_UNHOOKED, "-c", os.path.relpath(config, workspace.cwd), *_FLAGS]
         node, *rest = launcher.command(*arguments, *(("-j", str(workers)) if workers else ()))
         own = {"RATCHET_DRIVER_SOCKET": str(theirs.fileno()), "FORCE_COLOR": "0"}
+        own["PROMPTFOO_CACHE_ENABLED"] = "false"  # A provider may load a promptfoo of its own.
         with theirs:
             self._child = subprocess.Popen(
                 [node, "--require", _DRIVER, *rest],

@@ -15,8 +15,9 @@ from typing import TypeAlias
 
 from ratchet._errors import InputError, RatchetError
 from ratchet._files import create
+from ratchet._results.errors import NO_CHECKS, http_status
 from ratchet._results.records import Case, Column, Results, Row, Run
-from ratchet._results.rows import NO_CHECKS, read_run
+from ratchet._results.rows import read_run
 from ratchet._runner import upgrade
 from ratchet._runner.budget import Budget, Spent, StoppedError
 from ratchet._runner.ledger import Entry, Keys, Ledger
@@ -33,7 +34,7 @@ Wanted: TypeAlias = tuple[Column, Case]
 
 TRIES = 3
 _RETRY_SAMPLES = 1_000_000  # Keeps a retry's sample number apart from those of first tries.
-_REFUSALS = (401, 403, 404, 429)  # promptfoo and the SDKs have retried a 429 by the time we see it.
+_REFUSALS = (401, 402, 403, 404, 429)  # promptfoo and the SDKs have retried a 429 already.
 _OUTAGE = re.compile(r"cannot be reached|ECONNREFUSED|ENOTFOUND|fetch failed|[Rr]ate.?limit")
 _KEPT = ("success", "failureReason", "error", "gradingResult", "latencyMs")
 _KEPT_OF_RESPONSE = ("output", "tokenUsage", "cost", "cached")
@@ -58,6 +59,7 @@ class _Task:
     stored: deque[Entry]
     """Earlier tries, which are used before anything is paid for."""
     tries_left: int = TRIES
+    erred: bool = False
 
 
 @contextmanager
@@ -260,7 +262,7 @@ class Runner:
             self._ledger.add_grade(entry.number, task.keys, row)
             return task, self._count(task, {**entry.row, **row}, resumed=True), None
         metadata = {k: v for k, v in (response.get("metadata") or {}).items() if k != "headers"}
-        status = (metadata.pop("http", None) or {}).get("status")  # The rest of it is headers.
+        metadata["http"] = {"status": (status := http_status(given))}  # The rest is headers.
         row |= {"id": str(uuid.uuid4()), "response": {**response, "metadata": metadata}}
         self._ledger.add(task.keys, row, regradable=not self._targets[task.column].suite.traced)
         run = self._count(task, row)
@@ -273,6 +275,9 @@ class Runner:
     def _count(self, task: _Task, row: Row, resumed: bool = False) -> Run:
         run = read_run(row, task.column, task.case)
         response = {name: row["response"].get(name) for name in _KEPT_OF_RESPONSE}
+        response["metadata"] = {"http": {"status": http_status(row)}}
+        run = replace(run, erred=True) if task.erred else run
+        task.erred = run.erred
         test = self._targets[task.column].suite.tests[task.case]
         self._record.append((run, {**row, "response": response, "testCase": test}))
         task.sample += _RETRY_SAMPLES

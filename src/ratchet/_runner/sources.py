@@ -19,12 +19,10 @@ Snapshot: TypeAlias = dict[str, str]
 """A digest of each file, by its path from the config's folder, and of each `$VARIABLE`."""
 
 _CODE = re.compile(r"\.(py|[cm]?[jt]s|rb|go|sh|sql)$")
-_NEVER_READ = re.compile(
-    r"(^|/)(results|node_modules|__pycache__|\.git(ignore)?|\.promptfoo)(/|$)|\.log$"
-    r"|(^|/)\.github/(workflows/|ISSUE_TEMPLATE/|CODEOWNERS$|dependabot\.)"
-    r"|(^|/)(README|CHANGELOG|CONTRIBUTING|LICEN[CS]E)[^/]*$"
-    rf"|(^|/){re.escape(DRAFT)}$"
+_OUTPUT = re.compile(
+    rf"^results/(runs/|learn/|evals/|history/|finalists/|latest[^/]*$)|__pycache__/|{re.escape(DRAFT)}$"
 )
+_WRITTEN_BY_RUNS = re.compile(r"\.log$|(^|/)(node_modules|\.promptfoo|\.git)/")
 _SETTING = re.compile(
     r"RATCHET_(?!REVISER|CACHE|(GRADER_)?TIMEOUT|RETRIES|TRACEBACK)|.*(MODEL|BASE_URL|_HOST$)"
 )
@@ -44,13 +42,10 @@ class Sources:
         self._suite = suite
 
     def matters(self, path: Path) -> bool:
-        """Whether an agent or a check might read the file. In doubt, one might."""
+        """Whether an agent or a check might read the file. Any might, but Ratchet's own output."""
         if (real := path.resolve()) in self._loaded or real in self.prompts:
             return real in self._loaded
-        name = os.path.relpath(path, self._folder)
-        return bool(_CODE.search(name) and "node_modules/" not in name) or not _NEVER_READ.search(
-            name
-        )
+        return not _OUTPUT.search(os.path.relpath(path, self._folder))
 
     def grades(self, path: Path) -> bool:
         """Whether a check names the file, or one in its folder."""
@@ -65,7 +60,9 @@ class Sources:
         skipped = {path.resolve() for path in outputs}
         for name in (*files_of(self._folder), os.path.relpath(".env", self._folder)):
             path = self._folder / name
-            readable = path.is_file() and os.access(path, os.R_OK)
+            readable = (
+                path.is_file() and os.access(path, os.R_OK) and not _WRITTEN_BY_RUNS.search(name)
+            )
             if readable and self.matters(path) and path.resolve() not in skipped:
                 status = path.stat()
                 if status.st_size > _LARGEST_HASHED:

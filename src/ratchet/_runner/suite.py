@@ -51,6 +51,8 @@ class Suite:
         self.chained: bool = described["chained"]
         """Whether some cases depend on other runs."""
         self.traced: bool = described["traced"]
+        self.ignore = _ignored(described["settings"], config)
+        """Patterns of the files whose changes need no run, from the repository's root."""
         self.origin = read_origin({**described["config"], "basePath": str(self.folder)})
         self.tests: dict[Case, Row] = {}
         """Each case as promptfoo would save it."""
@@ -100,3 +102,14 @@ class Suite:
             raise InputError(f"Different cases share the id {case.name}. Give each a metadata.id.")
         self.tests.setdefault(case, test)
         return case
+
+
+def _ignored(settings: object, config: Path) -> list[str]:
+    match settings:
+        case {"ignore": [*patterns], **rest} if not rest and all(
+            isinstance(p, str) for p in patterns
+        ):
+            return patterns
+        case {**rest} if not rest:
+            return []
+    raise InputError(f"{config.name}: metadata.ratchet takes only `ignore`, a list of patterns.")

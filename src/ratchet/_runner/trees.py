@@ -1,13 +1,12 @@
 """Copies of the project, each at one version. The working tree and its index are left alone."""
 
-import fnmatch
 import json
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import distributions
@@ -16,6 +15,10 @@ from urllib.parse import unquote, urlsplit
 
 from ratchet._errors import InputError
 from ratchet._files import digest
+
+_SUBMODULE = "160000"
+_OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
+"""git sets these for a hook, and they would lead every command to the hook's own place."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,17 +41,17 @@ class Repository:
 
     @classmethod
     def around(cls, folder: Path) -> "Repository":
-        if not (root := _git(folder, "rev-parse", "--show-toplevel", check=False).rstrip("\n")):
-            raise InputError(f"This needs a git repository, and {folder} is in none.")
+        root = _git(folder, "rev-parse", "--show-toplevel").rstrip("\n")
         return cls(Path(root))
 
     def commit(self, ref: str) -> str:
+        """Where HEAD left the ref. What was merged since then is not this change's doing."""
         wanted = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
         if not (commit := _git(self.root, *wanted, check=False).strip()):
             raise InputError(
                 f"git knows no commit {ref!r}. In CI, fetch it first: git fetch origin"
             )
-        return commit
+        return _git(self.root, "merge-base", "HEAD", commit, check=False).strip() or commit
 
     def holds(self, commit: str, path: Path) -> bool:
         return bool(_git(self.root, "--literal-pathspecs", "ls-tree", commit, "--", str(path)))
@@ -57,17 +60,13 @@ class Repository:
         """The first of the folders that is inside."""
         return next(folder for folder in folders if folder.is_relative_to(self.root))
 
-    def changes(self, commit: str, ignored: Sequence[str]) -> list[Path]:
+    def changes(self, commit: str) -> list[Path]:
         """The files that differ from the commit."""
         names = [
             *self._names("diff", "--name-only", "--no-renames", "-z", commit, "--"),
             *filter(self._has_content, self._names("ls-files", "-z", "-o", "--exclude-standard")),
         ]
-        return [
-            self.root / name
-            for name in names
-            if not any(fnmatch.fnmatch(name, pattern) for pattern in ignored)
-        ]
+        return [self.root / name for name in names]
 
     @contextmanager
     def copy(self, version: Version) -> Iterator[Path]:
@@ -75,9 +74,7 @@ class Repository:
             tree = Path(scratch, "tree").resolve()
             tree.mkdir()
             if version.commit:
-                index = {"GIT_INDEX_FILE": f"{scratch}/index"}
-                _git(self.root, "read-tree", version.commit, variables=index)
-                _git(self.root, "checkout-index", "--all", f"--prefix={tree}/", variables=index)
+                self._check_out(version.commit, tree)
             else:
                 for name in files_of(self.root):
                     self._copy(self.root / name, tree / name)
@@ -101,6 +98,17 @@ class Repository:
         moved = (tree / p.relative_to(self.root) for p in inside if p.is_relative_to(self.root))
         kept = [str(path) for path in moved if path.is_dir() and path.resolve() == path]
         return {"PYTHONPATH": os.pathsep.join([*kept, *given])}
+
+    def _check_out(self, commit: str, tree: Path) -> None:
+        """With each submodule that the working tree has, at the commit that it had then."""
+        with tempfile.TemporaryDirectory() as scratch:
+            index = {"GIT_INDEX_FILE": f"{scratch}/index"}
+            _git(self.root, "read-tree", commit, variables=index)
+            _git(self.root, "checkout-index", "--all", f"--prefix={tree}/", variables=index)
+        for entry in self._names("ls-tree", "-r", "-z", commit):
+            details, _, name = entry.partition("\t")
+            if details.startswith(_SUBMODULE) and (self.root / name / ".git").exists():
+                Repository(self.root / name)._check_out(details.split()[2], tree / name)
 
     @staticmethod
     def _copy(source: Path, copy: Path) -> None:
@@ -136,6 +144,7 @@ def files_of(folder: Path) -> Iterator[str]:
         "git check-ignore -q . || git ls-files -z --cached --others --exclude-standard :/",
         shell=True,
         cwd=folder,
+        env=_environment(),
         capture_output=True,
     )
     if listed.stdout:
@@ -166,7 +175,7 @@ def _git(
         done = subprocess.run(
             ["git", "--no-optional-locks", *arguments],
             cwd=folder,
-            env={**os.environ, **(variables or {})},
+            env=_environment() | (variables or {}),
             capture_output=True,
         )
     except OSError as error:
@@ -174,3 +183,7 @@ def _git(
     if check and done.returncode:
         raise InputError(f"git {arguments[0]} failed: {' '.join(os.fsdecode(done.stderr).split())}")
     return os.fsdecode(done.stdout)
+
+
+def _environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _OF_A_HOOK}

@@ -1,7 +1,9 @@
 // promptfoo's own providers copy a server's error, and any key that it quotes, into the results,
 // the database and the logs. So the key is taken out of the reply. The rule is that of _secrets.py.
-const SECRET_NAME = /(KEY|TOKEN|SECRET|PASSWORD)(_|$)/i;
-const SHORTEST = 12;
+const SECRET_NAME =
+  /^(?!.*_(URL|URI|PATH|FILE|DIR|NAME|PREFIX)$).*(KEY|TOKEN|SECRET|PASSWORD|PASSWD|_PASS|COOKIE)(_|$)/i;
+const UNLIKE_A_WORD = /^(.{12,}|(?=.*[a-z])(?=.*[\d!#$%&*+=?@^]).{6,})$/is;
+const spellings = (text) => [text, encodeURIComponent(text), JSON.stringify(text).slice(1, -1)];
 
 // promptfoo adds the variables of .env later, so the list is made anew at each turn of the loop.
 let secrets;
@@ -9,7 +11,8 @@ function redact(text) {
   if (!secrets) {
     secrets = Object.entries(process.env)
       .map(([name, value]) => [name, value.trim()])
-      .filter(([name, secret]) => SECRET_NAME.test(name) && secret.length >= SHORTEST);
+      .filter(([name, secret]) => SECRET_NAME.test(name) && UNLIKE_A_WORD.test(secret))
+      .flatMap(([name, secret]) => spellings(secret).map((spelling) => [name, spelling]));
     queueMicrotask(() => (secrets = undefined));
   }
   return secrets.reduce((rest, [name, secret]) => rest.replaceAll(secret, `[${name}]`), text);
