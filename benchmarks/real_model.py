@@ -1,4 +1,4 @@
-"""The learning studies, and a loop of `improve`, on a real model. A hosted one is paid for.
+"""The learning studies on a real model. A hosted one is paid for.
 
 python benchmarks/real_model.py ollama:chat:MODEL
 """
@@ -10,22 +10,21 @@ from tempfile import TemporaryDirectory
 
 from measure import copy_suite, output_of
 
+TOKENS = 200
 SESSIONS = {"tictactoe": ("none", "append", "lessons", "rules"), "refund": ("none", "rules")}
 
 
 def main(model: str) -> None:
     commands = [
-        (200, ["learn", agent, "--memory", memory, "--model", model])
+        ["learn", agent, "--memory", memory, "--model", model]
         for agent, memories in SESSIONS.items()
         for memory in memories
     ]
-    small = ["--evidence-tokens", "1000", "--max-runs", "100"]
-    commands.append((250, ["improve", "--from", "tictactoe/baseline", "--reviser", model, *small]))
-    for tokens, command in commands:
-        print(f"\nRATCHET_MAX_TOKENS={tokens} ratchet {shlex.join(command)}", flush=True)
+    for command in commands:
+        print(f"\nRATCHET_MAX_TOKENS={TOKENS} ratchet {shlex.join(command)}", flush=True)
         with TemporaryDirectory() as scratch:
             copy_suite(Path(scratch))
-            variables = {"RATCHET_MAX_TOKENS": str(tokens), "RATCHET_TIMEOUT": "900"}
+            variables = {"RATCHET_MAX_TOKENS": str(TOKENS), "RATCHET_TIMEOUT": "900"}
             print(output_of(["ratchet", *command], Path(scratch), variables).decode())
 
 

@@ -117,11 +117,9 @@ def test_a_passing_runs_tool_calls_are_part_of_its_example():
 
 
 def test_a_lesson_is_asked_from_the_inputs_and_goes_beside_its_answer():
-    lab = Lab(
-        needing("- parcels: Inputs about post."), lesson="<think>Hm.</think> Inputs about post."
-    )
+    lab = Lab(needing("- parcels (post)"), lesson="<think>Hm.</think> Inputs about post.")
     ending = lab.improve(routing(), "Pick one:\n- bills\n- parcels\n", examples=False)
-    assert ending.finalist.text == "Pick one:\n- bills\n- parcels: Inputs about post.\n"
+    assert ending.finalist.text == "Pick one:\n- bills\n- parcels (post)\n"
     [question] = lab.questions
     assert "My parcel" in question
     assert "bill" not in question

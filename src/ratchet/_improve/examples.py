@@ -34,7 +34,8 @@ class Examples:
         self._inputs = inputs
         self._guards = guards
         self._held_out = set(map(wording, holdout))
-        self._offered: set[Case] = set()
+        self._offered: set[tuple[str, Case]] = set()
+        """Each with the text that it was added to."""
 
     def failures(self, runs: Sequence[Run]) -> int:
         """Only those with a known answer make examples."""
@@ -59,7 +60,11 @@ class Examples:
         longest = len(text) + (self._guards.longest - len(text)) * ROOM
         edits: list[Edit] = []
         for run, reply in examples:
-            if len(edits) < most and (line := self._line(run, reply, after)):
+            if (
+                len(edits) < most
+                and (text, run.case) not in self._offered
+                and (line := self._line(run, reply, after))
+            ):
                 with suppress(RefusalError):
                     add = partial(placing.add, heading=placing.EXAMPLES, lines=line)
                     longer = placing.with_prose(after, suffix, add)
@@ -67,7 +72,7 @@ class Examples:
                     if len(longer) <= longest:
                         after = longer
                         edits.append(Edit("", line, "A worked example.", [run.case.id]))
-                        self._offered.add(run.case)
+                        self._offered.add((text, run.case))
         if not edits:
             return None
         why = f"Copies {plural(len(edits), 'training case')} into the prompt, with right replies."
@@ -81,9 +86,7 @@ class Examples:
         first, *rest = filter(str.strip, reply.splitlines())
         line = f"{given} -> " + "\n".join([first, *(textwrap.indent(each, "  ") for each in rest)])
         unsafe = holds_secret(line) or HIDDEN in line or inert(line) != line
-        known = run.case in self._offered or is_copied(
-            given, placing.prose(text, self._guards.suffix)
-        )
+        known = is_copied(given, placing.prose(text, self._guards.suffix))
         return None if unsafe or known or wording(run.case) in self._held_out else line
 
 

@@ -32,6 +32,7 @@ out, and of a plain loss."""
 _MOST_BORROWED = 30
 """Runs' worth of weight that other revisions have, in a revision's rate of breaking."""
 _COINCIDENCE = 0.03
+"""The chance that luck mends every case of some cause, below which it was not luck."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,9 +135,11 @@ class Screening:
         """The net gain, in standard deviations of what reshuffling alone would give."""
         others = max(0, self._rechecked[proposer] - broken.tried)
         usual = (max(0, self._broken[proposer] - broken.flipped) + 0.5) / (others + 5)
+        # Few passes have run again, so their rate of breaking is drawn towards the usual one.
         borrowed = min(others, _MOST_BORROWED) + 5
         rate = (broken.flipped + borrowed * usual) / (broken.tried + borrowed)
         loss = rate * broken.cases
+        # Reshuffling would mend as many as it breaks. Both counts come from samples.
         spread = mended.weight * max(0.5, 1 - loss / max(1, mended.cases))
         spread += (1 - rate) * broken.cases / (broken.tried + borrowed)
         return (mended.flipped * mended.weight - loss) / (math.sqrt(loss * spread) or 1 / CLEAR)
@@ -159,9 +162,8 @@ class Screening:
         """Run a few more cases that passed, and every critical one. False if that rules it out."""
         # A case that has often passed is the least likely to show harm.
         passed = Counter(run.case for run in self._training.runs if run.status == "passed")
-        passes = sorted(
-            self._unrun(parent, child, "passed"), key=lambda c: (not c.critical, passed[c])
-        )
+        passes = self._unrun(parent, child, "passed")
+        passes.sort(key=lambda case: (not case.critical, passed[case]))
         runs = self._training.run(child, passes[: max(PASSES, sum(c.critical for c in passes))])
         if any(run.failed_critically for run in runs):
             return False
@@ -180,12 +182,9 @@ class Screening:
             ran or (self._training.runs_left() > 0 and self._unrun(parent, child, "passed"))
         )
 
-    def _unrun(self, parent: Candidate, child: Candidate, status: str) -> list[Case]:
-        return [
-            c
-            for c in self._training.waiting(child)
-            if c in parent.runs and parent.runs[c].status == status
-        ]
+    def _unrun(self, parent: Candidate, child: Candidate, status: Status) -> list[Case]:
+        cases = set(parent.cases(status))
+        return [case for case in self._training.waiting(child) if case in cases]
 
 
 def _seen_score(mended: Flips, broken: Flips) -> float:

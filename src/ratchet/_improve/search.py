@@ -65,27 +65,21 @@ class Search:
                 self._collect(proposer.failures(list(self.best.runs.values())))
             if not self._screening.holds_up(self._kept):
                 self._kept.pop()
-                self._backend.say(
-                    "Went back, as later runs show that a kept revision did not help."
-                )
+                self._backend.say("Went back, as later runs show that a revision did not help.")
                 continue
             failures = self._open_failures()
-            if (
-                self._training.runs_left()
-                < min(len(failures), FAILURES) + PASSES + self._for_pruning()
-            ):
+            needed = min(len(failures), FAILURES) + PASSES + self._for_pruning()
+            if self._training.runs_left() < needed:
                 return OUT_OF_BUDGET
             if not (failures and proposer and idle < PATIENCE):
                 return _STALLED if self.best.cases("failed") else "Every training case passes."
-            fates = self._turn(
-                proposer, failures + self.best.cases("passed"), self._screening.gains
-            )
+            shown = failures + self.best.cases("passed")
+            fates = self._turn(proposer, shown, self._screening.gains)
             schedule.note(proposer, fates)
-            # A reviser that has nothing to say of these failures is soon shown others.
-            passed_over = {"unchanged", "insufficient_evidence"} & {*fates}
-            self._showings.update(
-                failures * (3 if passed_over else len({"kept", "dropped"} & {*fates}))
-            )
+            if {"kept", "dropped"} & {*fates}:
+                self._showings.update(failures)
+            elif {"unchanged", "insufficient_evidence"} & {*fates}:
+                self._showings.update(failures * (SHOWINGS // 2))  # It has nothing to say of them.
             idle = 0 if "kept" in fates else idle + ("dropped" in fates)
 
     def cut_cost(self, proposer: Proposer) -> None:
@@ -126,9 +120,8 @@ class Search:
         runs = [parent.runs[case] for case in cases]
         others = [run for run in self._training.runs if parent.runs.get(run.case) is not run]
         fates: list[str] = []
-        for draft in proposer.propose(
-            Observations(parent.text, runs, others, self._backend.attempts())
-        ):
+        seen = Observations(parent.text, runs, others, self._backend.attempts())
+        for draft in proposer.propose(seen):
             self._screening.duds += draft.status == "refused"
             if draft.after and not self._is_new(draft.after):
                 draft = replace(draft, after=None, status="refused", rationale=_REPEATED)
@@ -169,9 +162,8 @@ class Search:
     def _does_as_well(self, shorter: Candidate, edits: Sequence[Edit]) -> bool:
         """The cases that the edits were made for go first, as they would be the first to break."""
         lacking = self._training.waiting(self.best)[: max(0, FEWEST - len(self.best.runs))]
-        if self._screening.repeats_differ or self._training.runs_left() < len(
-            self.best.runs
-        ) + 2 * len(lacking):
+        needed = len(self.best.runs) + 2 * len(lacking)
+        if self._screening.repeats_differ or self._training.runs_left() < needed:
             return False
         self._training.run(self.best, lacking)
         ids, runs = {case for edit in edits for case in edit.cases}, self.best.runs
@@ -187,9 +179,8 @@ class Search:
         training, floor = self._training, self._training.runs_left() // 2
         while (lacking := failures - len(self._open_failures())) > 0:
             batch = training.waiting(self.best)[: min(max(lacking, _BATCH[0]), _BATCH[1])]
-            if (lacking < failures and training.runs_left() <= floor) or not training.run(
-                self.best, batch
-            ):
+            spent = lacking < failures and training.runs_left() <= floor
+            if spent or not training.run(self.best, batch):
                 return
 
     def _open_failures(self) -> list[Case]:
