@@ -1,10 +1,9 @@
 """Reading and writing files, with errors that name the file."""
 
-import fcntl
 import hashlib
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ratchet._errors import InputError, RatchetError
@@ -31,6 +30,14 @@ def read_text(path: Path, limit: int = MEGABYTE) -> str:
 def create(path: Path, text: str) -> None:
     """Write a new file, whole or not at all. Raises FileExistsError rather than overwrite."""
     _write(path, text, replacing=False)
+
+
+def create_if_absent(path: Path, text: str) -> bool:
+    """Says whether it wrote the file."""
+    with suppress(FileExistsError):
+        create(path, text)
+        return True
+    return False
 
 
 def overwrite(path: Path, text: str) -> None:
@@ -66,9 +73,12 @@ def _write(path: Path, text: str, replacing: bool) -> None:
 
 @contextmanager
 def _alone_in(folder: Path) -> Iterator[None]:
+    """The folder itself is locked, as a lock file would be left among the user's own."""
+    from filelock import lock_descriptor
+
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        lock_descriptor(descriptor, poll_interval=0.002)
         yield
     finally:
         os.close(descriptor)

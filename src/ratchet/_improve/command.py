@@ -1,14 +1,13 @@
 """`ratchet improve` on a promptfoo project: sets the loop up, and writes down how it ended."""
 
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 from os.path import relpath
 from pathlib import Path
 
 from ratchet._compare.totals import add_up
 from ratchet._errors import InputError
-from ratchet._files import create, digest
+from ratchet._files import create_if_absent, digest
 from ratchet._improve import loop
 from ratchet._improve.confirm import check_enough, reach
 from ratchet._improve.examples import Examples
@@ -145,8 +144,7 @@ def _write(
         backend.put_on_record("version", _whole(parent, ending.finalist, "revised", bill), path)
         return path
     name = f"{parent.path.stem}-{digest(text)[:8]}{parent.path.suffix}"
-    with suppress(FileExistsError):  # Its name is its content.
-        create(parent.project / FINALISTS / name, parent.as_saved(text))
+    create_if_absent(parent.project / FINALISTS / name, parent.as_saved(text))
     backend.put_on_record("finalist", _whole(parent, ending.finalist, "unconfirmed", bill))
     return parent.project / FINALISTS / name
 

@@ -5,13 +5,13 @@ import importlib
 import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from ratchet._errors import InputError, ModelError, RatchetError
-from ratchet._files import create, digest, overwrite
+from ratchet._files import create, create_if_absent, digest, overwrite
 from ratchet._learn.course import Course
 from ratchet._learn.loop import Learned, Memory, default_memory, learn
 from ratchet._learn.report import FORMAT, Report, Setup, report, transcript
@@ -64,8 +64,7 @@ def run(
     folder = _folder(setup, text)
     if not (out and out.is_file() and _mark(folder, out.read_bytes()).exists()):
         check_free(out)
-    with suppress(FileExistsError):
-        create(FOLDER / ".gitignore", "*\n")
+    create_if_absent(FOLDER / ".gitignore", "*\n")
     # Its replies are never forgotten, so that to repeat the command costs nothing.
     with open_store(Path(), Job(f"learn {folder.name}")) as store:
         upgrade.read_calls(store, setup.model, folder / "calls")

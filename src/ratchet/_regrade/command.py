@@ -4,11 +4,12 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from ratchet._errors import InputError
-from ratchet._files import create, read_text
+from ratchet._files import create_if_absent, read_text
 from ratchet._models.interface import STANDIN
 from ratchet._results.identity import CaseIndex
 from ratchet._results.read import LARGEST_FILE, read_results
@@ -82,7 +83,7 @@ def regrade(path: Path, config: Path, out: Path | None) -> Regrading:
                 )
     _count_again(saved["results"])
     return Regrading(
-        results=str(_save(saved, out or path, numbered=out is None)),
+        results=str(_save(json.dumps(saved), path, out)),
         regraded=len(matched),
         unmatched=[runs[row["id"]].case.name for row in rows if row["id"] not in matched],
         changed=changed,
@@ -147,13 +148,7 @@ def _count(rows: list[Row], reason: int) -> int:
     return sum((row.get("failureReason") or 0) == reason for row in rows)
 
 
-def _save(saved: Row, path: Path, numbered: bool) -> Path:
-    text, number = json.dumps(saved), 1
-    while True:
-        target = path.with_suffix(f".regraded-{number}.json") if numbered else path
-        try:
-            create(target, text)
-        except FileExistsError:
-            numbered, number = True, number + 1
-        else:
-            return target
+def _save(text: str, original: Path, out: Path | None) -> Path:
+    """A name that another command takes first is passed over."""
+    numbered = ((out or original).with_suffix(f".regraded-{n}.json") for n in count(1))
+    return next(p for p in chain([out] if out else [], numbered) if create_if_absent(p, text))

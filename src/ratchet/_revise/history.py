@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import Literal, TypeAlias
 
 from ratchet import _json
 from ratchet._errors import InputError, check_format
-from ratchet._files import create, digest, read_text
+from ratchet._files import create_if_absent, digest, read_text
 from ratchet._models.interface import Usage
 from ratchet._revise.effect import Effect
 from ratchet._revise.proposal import Edit, Status
@@ -57,8 +56,7 @@ def stamp(time: datetime) -> str:
 def record(project: Path, attempt: Attempt) -> None:
     text = json.dumps(redact(asdict(attempt)), indent=2) + "\n"
     digits = "".join(filter(str.isalnum, attempt.time))
-    with suppress(FileExistsError):  # Its name is its content.
-        create(project / FOLDER / f"{digits}-{digest(text)[:8]}.json", text)
+    create_if_absent(project / FOLDER / f"{digits}-{digest(text)[:8]}.json", text)
 
 
 def read(project: Path) -> list[Attempt]:

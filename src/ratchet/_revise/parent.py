@@ -11,7 +11,7 @@ from typing import Self
 import yaml
 
 from ratchet._errors import InputError
-from ratchet._files import MEGABYTE, create, read_text
+from ratchet._files import MEGABYTE, create_if_absent, read_text
 from ratchet._results.records import Column, Results
 from ratchet._versions import age, family, next_path
 from ratchet._yaml import past_limits
@@ -57,13 +57,10 @@ class Parent:
 
     def write(self, text: str, out: Path | None) -> Path:
         """Write a child of this version. A name that another command takes first is passed over."""
-        while True:
-            path = out or next_path(self.path)
-            try:
-                create(path, self.as_saved(text))
-                return path
-            except FileExistsError:
-                out = None  # What was paid for must be kept.
+        path = out or next_path(self.path)
+        while not create_if_absent(path, self.as_saved(text)):
+            path = next_path(self.path)
+        return path
 
 
 def check_free(out: Path | None) -> None:
