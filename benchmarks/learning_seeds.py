@@ -10,19 +10,16 @@ from measure import ROOT
 
 sys.path.insert(0, str(ROOT / "agents"))
 
-from ratchet import Transcript
+from ratchet._learn.report import bill
 from ratchet.learning import Learned, learn
 from tictactoe.learning import course
 
 
 def last_run(learned: Learned) -> tuple[float, float]:
     """Calls and tokens for each game, learning included."""
-    games = {played.number for played in learned.runs[-1]}
-    talks = [talk for talk in learned.session.talks if talk.number in games]
-    spent = Transcript("", "", {}, [step for talk in talks for step in talk.episode.steps])
-    return len(spent.model_steps) / len(games), (spent.usage.total if spent.usage else 0) / len(
-        games
-    )
+    games = learned.runs[-1]
+    spent = bill([talk for played in games for talk in played.talks])
+    return spent.calls / len(games), (spent.tokens.total if spent.tokens else 0) / len(games)
 
 
 def main(first: int = 100, seeds: int = 40) -> None:

@@ -1,11 +1,14 @@
 """Each guard on the memory, as the one cause of what the loop does."""
 
+from dataclasses import replace
+
 import pytest
 
-from ratchet import InputError
+from ratchet import Check, InputError, Problem
 from ratchet._learn import lessons, notebook
 from ratchet._versions import split_rules
-from support.signals import BASE, Scripted, kinds, lesson, passes, take, texts
+from ratchet.learning import Mistake, Review, learn
+from support.signals import BASE, RIGHT, Scripted, kinds, lesson, passes, take, texts
 
 STOP, WAIT = "When it is red, say stop.", "When it is amber, say wait."
 
@@ -19,6 +22,29 @@ def test_a_lesson_has_its_parts_its_failure_and_its_record():
     assert kept.failures[0].problem.detail == "Wrong at red."
     assert [(use.episode, use.helped) for use in kept.record] == [(1, True), (3, True)]
     assert learned.version == f"{BASE}\n## Lessons\n\n- {STOP}\n"
+
+
+def test_a_graders_checks_teach_what_a_review_does():
+    def check(signal, outcome):
+        return [Check(signal, outcome.evidence["said"] == RIGHT[signal], f"Wrong at {signal}.")]
+
+    reviewed, checked = (Scripted([lesson("red", "stop")]) for _ in range(2))
+    first = take(reviewed, ["red", "green", "red"])
+    course = replace(first.session.course, check=check)
+    second = learn(course, BASE, checked)
+
+    assert (second.version, checked.requests) == (first.version, reviewed.requests)
+    assert second.lessons[0].record == first.lessons[0].record
+    with pytest.raises(InputError, match="no checks"):
+        learn(replace(course, check=lambda *_: []), BASE, checked)
+
+
+def test_each_problem_of_a_check_is_a_mistake_and_a_rule_earns_no_lesson_credit():
+    problems = [Problem("Too much.", rule="Keep the fee."), Problem("Too late.")]
+    checks = [Check.of("amount", problems), Check.of("amount", []), Check.of("basis", [])]
+    mistakes = [Mistake("amount", problem, "task") for problem in problems]
+    assert Review.of(checks, "task") == Review("fail", False, mistakes, {"basis"})
+    assert not Review.of(checks, "task", by_rule=True).avoided
 
 
 def test_with_no_memory_nothing_is_asked_or_kept():

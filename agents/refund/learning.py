@@ -1,6 +1,6 @@
 """The study's protocol: one late return, tried until it passes or three trials are spent."""
 
-from ratchet import Outcome
+from ratchet import Check, Outcome
 from ratchet.learning import Course, Mistake, Review
 from refund import agent, policy, standin
 from refund.agent import Order
@@ -10,18 +10,12 @@ ORDER = Order(id="ORD-3300", paid_cents=20_000, days_since_delivery=45)
 
 
 def check(order: Order, outcome: Outcome) -> Review:
-    decision, by_rule = outcome.evidence["decision"], bool(outcome.evidence["by_rule"])
-    problems = {
-        "wrong amount": policy.amount_problems(order, decision["cents"], policy.due_cents(order)),
-        "no basis": policy.basis_problems(decision),
-    }
-    mistakes = [
-        Mistake(label, problem, order, by_rule)
-        for label, found in problems.items()
-        for problem in found
+    decision, due = outcome.evidence["decision"], policy.due_cents(order)
+    checks = [
+        Check.of("wrong amount", policy.amount_problems(order, decision["cents"], due)),
+        Check.of("no basis", policy.basis_problems(decision)),
     ]
-    avoided = set() if by_rule else problems.keys() - {mistake.label for mistake in mistakes}
-    return Review("fail" if mistakes else "pass", not mistakes, mistakes, avoided)
+    return Review.of(checks, order, by_rule=bool(outcome.evidence["by_rule"]))
 
 
 def probes(mistake: Mistake) -> list[Order]:

@@ -90,8 +90,8 @@ class Transcript:
         return self.steps[-1].start + self.steps[-1].seconds if self.steps else 0
 
     def to_json(self) -> dict[str, Any]:
-        steps = [_plain(step) for step in self.steps]
-        return _plain(self) | {"steps": steps, "ratchet_format": FORMAT}
+        steps = [as_json(step) for step in self.steps]
+        return as_json(self) | {"steps": steps, "ratchet_format": FORMAT}
 
     @classmethod
     def from_json(cls, output: object) -> Self | None:
@@ -103,10 +103,10 @@ class Transcript:
         return cls(str(output["summary"]), str(output["model"]), {**output["evidence"]}, steps)
 
 
-def _plain(record: Any) -> dict[str, Any]:
+def as_json(record: Any) -> dict[str, Any]:
     """Like `dataclasses.asdict`, without copying every tool result."""
     values = ((name, getattr(record, name)) for name in record.__dataclass_fields__)
-    return {name: _plain(value) if isinstance(value, Usage) else value for name, value in values}
+    return {name: as_json(value) if isinstance(value, Usage) else value for name, value in values}
 
 
 def is_amount(value: Any) -> bool:

@@ -12,16 +12,17 @@ from ratchet._improve import loop
 from ratchet._improve.confirm import check_enough, reach
 from ratchet._improve.examples import Examples
 from ratchet._improve.live import LiveBackend
-from ratchet._improve.report import Bill, HeldOut, Improvement, payback
+from ratchet._improve.report import HeldOut, Improvement, payback
 from ratchet._improve.split import Split, split
 from ratchet._improve.training import Candidate
-from ratchet._models.interface import is_real, total_cost, total_usage
+from ratchet._models.interface import is_real
 from ratchet._models.standin import STANDIN_LABEL
 from ratchet._results.records import Column
 from ratchet._revise import history
 from ratchet._revise.guards import Guards
 from ratchet._revise.parent import Parent, check_free, choose, locate, part
 from ratchet._revise.reviser import Draft, choose_model
+from ratchet._revise.spending import Bill
 from ratchet._revise.step import diff
 from ratchet._runner.runner import Runner
 from ratchet._terminal import listing
@@ -89,10 +90,7 @@ def _conclude(
     ending: loop.Ending,
     out: Path | None,
 ) -> Improvement:
-    tokens = total_usage(reply.usage for reply in backend.replies)
-    revising = Bill(
-        len(backend.replies), tokens, total_cost(reply.cost for reply in backend.replies)
-    )
+    revising = Bill.of(backend.replies)
     totals = add_up([run for runs in runner.results().runs.values() for run in runs])
     runs = Bill(runner.spent.runs, totals.tokens, totals.cost)
     confirmation, text = ending.confirmation, ending.finalist.text
@@ -140,7 +138,7 @@ def _write(
     """The finalist, as a version if it is confirmed, and its line in the history."""
     text = ending.finalist.text
     if ending.confirmed:
-        path = parent.holding(text, out) or parent.write(text, out)
+        path = parent.write_once(text, out)
         backend.put_on_record("version", _whole(parent, ending.finalist, "revised", bill), path)
         return path
     name = f"{parent.path.stem}-{digest(text)[:8]}{parent.path.suffix}"

@@ -8,7 +8,7 @@ from functools import partial
 
 from ratchet._improve.inputs import Inputs
 from ratchet._improve.proposers import Observations
-from ratchet._models.interface import Model, Reply, Request, UserMessage, total_cost, total_usage
+from ratchet._models.interface import Model, Reply, Request, UserMessage
 from ratchet._results.records import Run
 from ratchet._revise import placing
 from ratchet._revise.causes import Cause, group
@@ -17,6 +17,7 @@ from ratchet._revise.expected import as_written, expected
 from ratchet._revise.guards import Guards
 from ratchet._revise.proposal import Edit, RefusalError, answer
 from ratchet._revise.reviser import TRIES, Draft
+from ratchet._revise.spending import Bill
 from ratchet._terminal import inert, plural
 
 LONGEST = 300
@@ -83,9 +84,9 @@ class Lessons:
                 refusals.append(str(error))
                 if len(refusals) == TRIES and not edits:
                     break
-        tokens, cost = total_usage(r.usage for r in replies), total_cost(r.cost for r in replies)
+        bill = Bill.of(replies)
         why = f"Adds {plural(len(edits), 'lesson')}, one for each cause of failure."
-        draft = Draft(seen.text, text, "revised", why, edits, tokens, cost, proposer=self.name)
+        draft = Draft(seen.text, text, "revised", why, edits, bill.tokens, bill.cost, self.name)
         if edits:
             yield draft
         elif refusals:

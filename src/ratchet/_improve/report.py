@@ -7,20 +7,12 @@ from statistics import fmean
 from typing import Literal, Self
 
 from ratchet._gate import rules
-from ratchet._models.interface import Usage, total_cost, total_usage
+from ratchet._models.interface import total_cost, total_usage
 from ratchet._results.records import Case
 from ratchet._revise.history import Attempt
+from ratchet._revise.spending import Bill
 from ratchet._statistics.intervals import Interval, mean_change, rate_change
 from ratchet._statistics.pairs import PairedRuns
-
-
-@dataclass(frozen=True, slots=True)
-class Bill:
-    """None is a figure that was not reported."""
-
-    calls: int
-    tokens: Usage | None
-    cost: float | None
 
 
 @dataclass(frozen=True, slots=True)

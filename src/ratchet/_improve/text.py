@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from ratchet._improve.report import Bill, HeldOut, Improvement, Shift
+from ratchet._improve.report import HeldOut, Improvement, Shift
+from ratchet._revise.spending import Bill
 from ratchet._terminal import dollars, listing, plural, shown
 
 FORMS = {

@@ -18,6 +18,7 @@ from ratchet._init.bundled import SUITE
 from ratchet._init.layout import CONFIG, Created, lay
 from ratchet._own.endpoint import TOKEN, is_url
 from ratchet._own.function import Function
+from ratchet._revise.parent import PLAIN_FILES
 from ratchet._secrets import scrub
 from ratchet._terminal import listing, plural
 from ratchet._versions import family
@@ -25,7 +26,6 @@ from ratchet._versions import family
 GLUE = "ratchet_glue.py"
 
 _BRIDGE = "assertions/bridge.cjs"
-_SUFFIXES = (".md", ".txt", ".j2")
 _GLOB = re.compile(r"[*?\[\]{}:]")
 
 
@@ -64,10 +64,10 @@ def init_own(folder: Path, agent: str, instructions: Path, cases: Path) -> Creat
 def _check_instructions(path: Path, named: str) -> None:
     if not read_text(path).strip():
         raise InputError(f"{path} is empty. Name the file that holds the agent's instructions.")
-    if path.suffix not in _SUFFIXES:
+    if path.suffix not in PLAIN_FILES:
         raise InputError(
             f"promptfoo does not read {path.name} as text. Keep the instructions in a file that "
-            f"ends in {', '.join(_SUFFIXES)}."
+            f"ends in {', '.join(PLAIN_FILES)}."
         )
     if odd := _GLOB.search(named):
         raise InputError(f"promptfoo would take the {odd[0]} in {path} for a pattern. Rename it.")

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, Self, TypeAlias
 
+from ratchet._agent.loop import Episode
+from ratchet._errors import InputError
 from ratchet._models.standin import Player
-from ratchet._promptfoo.grading import Problem
+from ratchet._promptfoo.grading import Check, Problem
 from ratchet._promptfoo.provider import Agent, Outcome
+from ratchet._revise.causes import problems
 
 Answers: TypeAlias = Sequence[Any]
 """One for each of a verifier's situations: what rules answer there, or None where none applies."""
@@ -25,7 +28,7 @@ class Mistake:
 
 @dataclass(frozen=True, slots=True)
 class Review:
-    """The checker's judgement of one episode."""
+    """The judgement of one episode. A checker gives its own where checks alone say too little."""
 
     result: str
     """One of the course's results."""
@@ -36,6 +39,16 @@ class Review:
     """The kinds of mistake that the model could have made, and did not."""
     counts: Mapping[str, int] = field(default_factory=dict)
     """Anything else for the report to add up."""
+
+    @classmethod
+    def of(cls, checks: Iterable[Check], task: Any, by_rule: bool = False) -> Self:
+        """As a grader judges a run. The name of each check is a kind of mistake."""
+        if not (checks := list(checks)):
+            raise InputError("The course's `check` made no checks. Return at least one.")
+        failed = [check for check in checks if not check.passed]
+        mistakes = [Mistake(c.name, each, task, by_rule) for c in failed for each in problems(c)]
+        avoided = {check.name for check in checks} - {check.name for check in failed}
+        return cls("fail" if failed else "pass", not failed, mistakes, () if by_rule else avoided)
 
 
 class Verifier(Protocol):
@@ -84,7 +97,7 @@ class Course:
     """Assign one to `course` in `agents/NAME/learning.py`."""
 
     agent: Agent
-    check: Callable[[Any, Outcome], Review]
+    check: Callable[[Any, Outcome], Iterable[Check] | Review]
     """Takes the task and what the agent returned."""
     tasks: Callable[[int, int], Sequence[Any]]
     """The agent's inputs for one run, from the seed and the run's number, which starts at 1."""
@@ -96,3 +109,8 @@ class Course:
     """Stop after a run in which every task passes, and escalate if there is none."""
     verifier: Verifier | None = None
     standin: Player | None = None
+
+    def play(self, episode: Episode, task: Any) -> tuple[Outcome, Review]:
+        outcome = self.agent(episode, task)
+        judged = self.check(task, outcome)
+        return outcome, judged if isinstance(judged, Review) else Review.of(judged, task)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ratchet._learn.course import Mistake
+from ratchet._revise.placing import LESSONS
 from ratchet._terminal import inert
 
 LONGEST = 240
@@ -15,7 +16,7 @@ _FADING = 0.8
 """The weight that the record so far keeps when a new entry is made."""
 _STABLE, _FADED = 2.0, -0.5
 
-_SECTION = re.compile(r"^## Lessons[ \t]*\n((?:\s*^- (?:(?!<!--).)+$)*)\s*\Z", re.MULTILINE)
+_SECTION = re.compile(rf"^{LESSONS}[ \t]*\n((?:\s*^- (?:(?!<!--).)+$)*)\s*\Z", re.MULTILINE)
 _INSIDE_MARKUP = re.compile(r"(?<=\{)(?=[{%#])|(?<=<)(?=!--)")
 _NO_CONDITION = re.compile(r"(always|any ?time|at all times|in general|ever|playing)?", re.I)
 
@@ -95,4 +96,4 @@ def read_lessons(instructions: str) -> tuple[str, list[Lesson]]:
 
 def write_lessons(base: str, lessons: Sequence[Lesson]) -> str:
     lines = "".join(f"- {lesson.text}\n" for lesson in lessons)
-    return base.rstrip("\n") + (f"\n\n## Lessons\n\n{lines}" if lessons else "\n")
+    return base.rstrip("\n") + (f"\n\n{LESSONS}\n\n{lines}" if lessons else "\n")

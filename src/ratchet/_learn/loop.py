@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, Literal, TypeAlias
 
 from ratchet._errors import InputError
@@ -10,20 +9,18 @@ from ratchet._learn.course import Course, Review
 from ratchet._learn.lessons import Lesson, read_lessons, write_lessons
 from ratchet._learn.notebook import Notebook
 from ratchet._learn.promotion import Promoter
-from ratchet._learn.reflector import Reflector
 from ratchet._learn.rulebook import Rulebook
 from ratchet._learn.rules import Rule, RuleError, read_section, write_section
-from ratchet._learn.session import Event, Session
+from ratchet._learn.session import Event, Session, Talk
 from ratchet._models.interface import Model
 from ratchet._promptfoo.provider import Outcome
+from ratchet._revise.placing import LOCK, UNLOCK
 from ratchet._versions import split_rules
 
 Memory: TypeAlias = Literal["none", "append", "lessons", "rules"]
 
 PLATEAU = 2
 """Runs over which failures must fall."""
-
-_LOCK, _UNLOCK = "<!-- locked -->", "<!-- /locked -->"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +31,8 @@ class Played:
     review: Review
     rules_alone: Mapping[str, float] | None
     """Once this episode had been learned from."""
+    talks: Sequence[Talk]
+    """The episode itself, and the learning that followed it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +64,13 @@ def learn(
     if (player := model or course.standin) is None:
         raise InputError("This agent has no stand-in. Name a model with --model.")
     memory = memory or default_memory(course)
-    learner = _Learner(course, version, given, memory, Session(player, seed, progress))
+    instructions, rules = split_rules(version)
+    if version.rfind(LOCK) > instructions.rfind(UNLOCK):
+        raise InputError(f"Lessons and rules go last, where text is locked. Add {UNLOCK}")
+    instructions, lessons = read_lessons(instructions)
+    lessons += [Lesson.given(text) for text in given if text.strip()]
+    session = Session(course, instructions, player, seed, progress)
+    learner = _Learner(session, memory, lessons, rules)
     start = learner.version
     runs: list[list[Played]] = []
     failures: list[int] = []
@@ -76,7 +81,7 @@ def learn(
         if course.until_pass and not failures[-1]:
             break
         if stuck := memory in ("lessons", "rules") and _plateau(failures):
-            learner.session.note("plateau", f"Failures have not fallen in {PLATEAU} runs.")
+            session.note("plateau", f"Failures have not fallen in {PLATEAU} runs.")
     unchanged = learner.version == start or learner.version.split() == version.split()
     return Learned(
         version=version if unchanged else learner.version,
@@ -84,7 +89,7 @@ def learn(
         rules=learner.rules,
         runs=runs,
         escalated=stuck or (course.until_pass and failures[-1] > 0),
-        session=learner.session,
+        session=session,
     )
 
 
@@ -98,29 +103,22 @@ def _plateau(failures: Sequence[int]) -> bool:
 
 class _Learner:
     def __init__(
-        self, course: Course, version: str, given: Sequence[str], memory: Memory, session: Session
+        self, session: Session, memory: Memory, lessons: Sequence[Lesson], section: str
     ) -> None:
-        self.session = session
-        self._course = course
-        self._memory = memory
-        instructions, section = split_rules(version)
-        if version.rfind(_LOCK) > instructions.rfind(_UNLOCK):
-            raise InputError(f"Lessons and rules go last, where text is locked. Add {_UNLOCK}")
-        self._section = section
-        self._base, lessons = read_lessons(instructions)
-        lessons += [Lesson.given(text) for text in given if text.strip()]
-        reflector = Reflector(self._base, partial(session.episode, "reflect"))
-        self.notebook = Notebook(course, session, reflector, self._probe, lessons)
+        """`section` holds the rules to start with."""
+        self.notebook = Notebook(session, lessons)
+        self._session, self._memory, self._section = session, memory, section
+        verifier = session.course.verifier
         try:
             self._inherited = read_section(section)
-            self._rulebook = Rulebook(course.verifier, self._inherited) if course.verifier else None
+            self._rulebook = Rulebook(verifier, self._inherited) if verifier else None
         except RuleError as error:
             raise InputError(f"{error} Mend the version, or start from another.") from None
         self._promoter = None
         if memory == "rules":
             if not self._rulebook:
                 raise InputError("Rules need a verifier, and this agent has none. Use lessons.")
-            self._promoter = Promoter(self._rulebook, self.notebook, reflector, session)
+            self._promoter = Promoter(session, self.notebook, self._rulebook)
 
     @property
     def rules(self) -> Sequence[Rule]:
@@ -128,7 +126,7 @@ class _Learner:
 
     @property
     def version(self) -> str:
-        instructions = write_lessons(self._base, self.notebook.lessons)
+        instructions = write_lessons(self._session.instructions, self.notebook.lessons)
         section = self._section if self.rules == self._inherited else write_section(self.rules)
         return f"{instructions}\n{section}" if section else instructions
 
@@ -139,14 +137,15 @@ class _Learner:
         return [self._play(task) for task in tasks]
 
     def _play(self, task: Any) -> Played:
-        self.session.number += 1
-        outcome = self._course.agent(self.session.episode("act", *split_rules(self.version)), task)
-        review = self._course.check(task, outcome)
-        self.session.note("played", outcome.summary)
+        session, book = self._session, self._rulebook
+        session.number += 1
+        earlier = len(session.talks)
+        episode = session.episode("act", *split_rules(self.version))
+        outcome, review = session.course.play(episode, task)
+        session.note("played", outcome.summary)
         self._remember(outcome, review)
-        book = self._rulebook
         alone = book.verifier.outcome(book.answers) if book else None
-        return Played(self.session.number, task, outcome, review, alone)
+        return Played(session.number, task, outcome, review, alone, session.talks[earlier:])
 
     def _remember(self, outcome: Outcome, review: Review) -> None:
         mistake = next((each for each in review.mistakes if not each.by_rule), None)
@@ -158,8 +157,3 @@ class _Learner:
                 self.notebook.reflect(outcome.summary, mistake)
         if self._promoter:
             self._promoter.after(review.mistakes)
-
-    def _probe(self, lessons: Sequence[Lesson], task: Any) -> Review:
-        """Run a task with these lessons and no rules, to see what the lessons do."""
-        episode = self.session.episode("probe", write_lessons(self._base, lessons))
-        return self._course.check(task, self._course.agent(episode, task))

@@ -1,14 +1,14 @@
 """The guarded memory. A lesson is judged by what it makes the model do, never by its wording."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
-from ratchet._learn.course import Course, Mistake, Review
-from ratchet._learn.lessons import Lesson, Use
-from ratchet._learn.reflector import Reflector
-from ratchet._learn.session import Kind, Session
+from ratchet._learn import reflector
+from ratchet._learn.course import Mistake, Review
+from ratchet._learn.lessons import Lesson, Use, write_lessons
+from ratchet._learn.session import EventKind, Session
 
 MOST = 8
 """Lessons that are learned. With the limit on each, this fixes the prompt's size."""
@@ -17,19 +17,9 @@ SATURATED = 3
 
 
 class Notebook:
-    def __init__(
-        self,
-        course: Course,
-        session: Session,
-        reflector: Reflector,
-        probe: Callable[[Sequence[Lesson], Any], Review],
-        lessons: Sequence[Lesson],
-    ) -> None:
+    def __init__(self, session: Session, lessons: Sequence[Lesson]) -> None:
         self.lessons = list(lessons)
-        self._course = course
         self._session = session
-        self._reflector = reflector
-        self._probe = probe
         self._fruitless: Counter[str] = Counter()
         self._refused: dict[str, str] = {}
 
@@ -37,9 +27,9 @@ class Notebook:
         """A new run lifts the pause that saturation set."""
         self._fruitless.clear()
 
-    def append(self, run: str, mistake: Mistake | None) -> None:
+    def append(self, summary: str, mistake: Mistake | None) -> None:
         """The study's own memory: a lesson from every episode, with no guard and no limit."""
-        if (lesson := self._reflector.draw(run, mistake, None)) and lesson.text:
+        if (lesson := reflector.draw(self._session, summary, mistake)) and lesson.text:
             self.lessons.append(lesson)
             self._session.note("stored", lesson.text)
 
@@ -52,10 +42,11 @@ class Notebook:
             if lesson.faded:
                 self.remove(lesson, "decay", "It has stopped helping.")
 
-    def reflect(self, run: str, mistake: Mistake) -> None:
+    def reflect(self, summary: str, mistake: Mistake) -> None:
         if self._fruitless[mistake.label] >= SATURATED:
             return
-        lesson = self._reflector.draw(run, mistake, self._refused.pop(mistake.label, None))
+        refused = self._refused.pop(mistake.label, None)
+        lesson = reflector.draw(self._session, summary, mistake, refused)
         if lesson is None:
             self._session.note("structure", "The reflector's reply held no lesson.")
         elif refusal := self._admit(lesson):
@@ -70,19 +61,19 @@ class Notebook:
             if pair := self._closest_pair():
                 self._merge(pair)
 
-    def remove(self, lesson: Lesson, kind: Kind, why: str) -> None:
+    def remove(self, lesson: Lesson, kind: EventKind, why: str) -> None:
         self.lessons.remove(lesson)
         self._session.note(kind, f"{lesson.text} {why}")
 
-    def _admit(self, lesson: Lesson) -> tuple[Kind, str] | None:
+    def _admit(self, lesson: Lesson) -> tuple[EventKind, str] | None:
         """Store the lesson, or say which guard refuses it. The cheapest guards come first."""
         if flaw := lesson.flaw():
             return "structure", flaw
         if any(lesson.text == each.text for each in self.lessons):
             return "restated", "It is stored already."
-        if objection := self._reflector.objection(lesson):
+        if objection := reflector.objection(self._session, lesson):
             return "self-critique", objection
-        probes = self._course.probes(lesson.failures[0])
+        probes = self._session.course.probes(lesson.failures[0])
         before = [self._right(self.lessons, task, lesson) for task in probes]
         if self.lessons and all(before):
             return "restated", "The stored lessons have the same effect."
@@ -133,7 +124,7 @@ class Notebook:
 
     def _merge(self, pair: Sequence[Lesson]) -> bool:
         """Replace two lessons with one, if it does the work of both."""
-        merged = self._reflector.merge(pair)
+        merged = reflector.merge(self._session, pair)
         if merged is None or merged.flaw():
             return False
         lessons = [*(each for each in self.lessons if each not in pair), merged]
@@ -159,7 +150,10 @@ class Notebook:
         return [lesson for lesson in self.lessons if lesson.proofs]
 
     def _right(self, lessons: Sequence[Lesson], task: Any, tested: Lesson) -> bool:
-        review = self._probe(lessons, task)
+        """Run a task with these lessons and no rules, to see what the lessons do."""
+        session = self._session
+        episode = session.episode("probe", write_lessons(session.instructions, lessons))
+        _, review = session.course.play(episode, task)
         return review.passed and not any(m.label in tested.labels for m in review.mistakes)
 
     def _mark(self, lesson: Lesson, helped: bool) -> None:

@@ -10,16 +10,18 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ratchet._agent.steps import as_json
 from ratchet._errors import InputError, ModelError, RatchetError
-from ratchet._files import create, create_if_absent, digest, overwrite
+from ratchet._files import create_if_absent, digest, overwrite
 from ratchet._learn.course import Course
 from ratchet._learn.loop import Learned, Memory, default_memory, learn
-from ratchet._learn.report import FORMAT, Report, Setup, report, transcript
+from ratchet._learn.report import FORMAT, Report, Setup, bill, report
 from ratchet._learn.session import Event
 from ratchet._models.connect import connect, settings_from_environment
-from ratchet._models.interface import STANDIN
+from ratchet._models.interface import is_real
 from ratchet._revise import history
 from ratchet._revise.parent import Parent, check_free
+from ratchet._revise.reviser import Draft
 from ratchet._runner import upgrade
 from ratchet._runner.store import Job, open_store
 from ratchet._runner.stored_model import StoredModel
@@ -49,14 +51,14 @@ def run(
     memory = memory or default_memory(course)
     parent = Parent.read(Path(), _parent(agent, start))
     text = parent.text
-    settings = None if model == STANDIN else settings_from_environment()
+    settings = settings_from_environment() if is_real(model) else None
     paid = connect(model, settings) if settings else None
     setup = Setup(
         agent=agent,
         memory=memory,
         seed=seed,
         most_runs=course.runs,
-        model=paid.name if paid else STANDIN,
+        model=paid.name if paid else model,
         settings=settings,
         parent=parent.path.as_posix(),
         given=given,
@@ -76,12 +78,19 @@ def run(
         if stored and stored.replayed:
             note = f"Calls read from {store.path} and not paid for again: {stored.replayed:,}."
             progress(Event(learned.session.number, "resumed", note))
-        summary = report(setup, course, learned)
+        summary = report(setup, learned)
+        written = None
         if learned.version != text:
             overwrite(_mark(folder, parent.as_saved(learned.version).encode()), "")
-            written = parent.holding(learned.version, out) or parent.write(learned.version, out)
+            written = parent.write_once(learned.version, out)
             summary = replace(summary, version=parent.relative(written))
-        return _save(folder, summary, learned, text), learned
+        transcripts = _save(folder, summary, learned)
+        if memory != "none":
+            attempt = _draft(summary, learned, text).attempt(parent, setup.model, written)
+            # With the transcripts' time, a resumed command writes the very same record.
+            time = history.stamp(datetime.fromtimestamp(transcripts.stat().st_mtime, UTC))
+            history.record(Path.cwd(), replace(attempt, time=time))
+        return replace(summary, transcripts=transcripts.as_posix()), learned
 
 
 def _course(agent: str) -> Course:
@@ -137,53 +146,35 @@ def _mark(folder: Path, version: bytes) -> Path:
     return folder / f"wrote-{hashlib.sha256(version).hexdigest()[:12]}"
 
 
-def _save(folder: Path, summary: Report, learned: Learned, parent: str) -> Report:
-    """Write the history and the transcripts, once for each session."""
-    name = digest(json.dumps(asdict(summary)))[:8]
-    path = folder / f"transcripts-{name}.json"
+def _save(folder: Path, summary: Report, learned: Learned) -> Path:
+    """Write the transcripts, once for each session."""
+    path = folder / f"transcripts-{digest(json.dumps(asdict(summary)))[:8]}.json"
     summary = replace(summary, transcripts=path.as_posix())
-    if not path.exists():
-        create(path, _transcripts(summary, learned))
-    if summary.setup.memory != "none":
-        # With the transcripts' time, a resumed command writes the very same record.
-        time = history.stamp(datetime.fromtimestamp(path.stat().st_mtime, UTC))
-        history.record(Path.cwd(), _attempt(summary, learned, parent, time))
-    return summary
-
-
-def _transcripts(summary: Report, learned: Learned) -> str:
     talks = [
         {
             "episode": talk.number,
             "purpose": talk.purpose,
             "instructions": talk.episode.instructions,
             "rules": talk.episode.rules,
-            "steps": transcript([talk]).to_json()["steps"],
+            "steps": [as_json(step) for step in talk.episode.steps],
         }
         for talk in learned.session.talks
     ]
     tasks = [played.task for run in learned.runs for played in run]
     saved = {"format": FORMAT, "report": asdict(summary), "tasks": tasks, "conversations": talks}
-    return json.dumps(redact(saved), indent=1, default=lambda value: redact(repr(value))) + "\n"
+    text = json.dumps(redact(saved), indent=1, default=lambda value: redact(repr(value)))
+    create_if_absent(path, f"{text}\n")
+    return path
 
 
-def _attempt(summary: Report, learned: Learned, parent: str, time: str) -> history.Attempt:
-    setup, spent = summary.setup, transcript(learned.session.talks)
+def _draft(summary: Report, learned: Learned, before: str) -> Draft:
+    """The whole session as one revision."""
+    setup, spent = summary.setup, bill(learned.session.talks)
     rules = listing([f"{rule.name} ({rule.author})" for rule in summary.rules], most=10) or "none"
-    return history.Attempt(
-        time=time,
-        parent=setup.parent,
-        parent_sha256=digest(parent),
-        version=summary.version,
-        result_sha256=digest(learned.version) if summary.version else None,
-        proposer="learn",
-        status="revised" if summary.version else "unchanged",
-        rationale=(
-            f"Learned in {summary.total.episodes} episodes with memory {setup.memory} and seed "
-            f"{setup.seed}. Lessons: {len(summary.lessons)}. Rules: {rules}."
-        ),
-        edits=(),
-        reviser=setup.model,
-        tokens=spent.usage,
-        cost=spent.cost,
+    why = (
+        f"Learned in {summary.total.episodes} episodes with memory {setup.memory} and seed "
+        f"{setup.seed}. Lessons: {len(summary.lessons)}. Rules: {rules}."
     )
+    after = learned.version if summary.version else None
+    status: history.Outcome = "revised" if after else "unchanged"
+    return Draft(before, after, status, why, (), spent.tokens, spent.cost, "learn")

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from ratchet._learn import reflector
 from ratchet._learn.course import Mistake
 from ratchet._learn.lessons import Lesson
 from ratchet._learn.notebook import Notebook
-from ratchet._learn.reflector import Reflector
 from ratchet._learn.rulebook import RefutedError, Rulebook
 from ratchet._learn.rules import Author, RuleError, read_rule
 from ratchet._learn.session import Session
@@ -18,12 +18,9 @@ TRIES = 8
 
 
 class Promoter:
-    def __init__(
-        self, rulebook: Rulebook, notebook: Notebook, reflector: Reflector, session: Session
-    ) -> None:
+    def __init__(self, session: Session, notebook: Notebook, rulebook: Rulebook) -> None:
         self._rulebook = rulebook
         self._notebook = notebook
-        self._reflector = reflector
         self._session = session
         self._mistakes: list[Mistake] = []
         self._made: Counter[str] = Counter()
@@ -50,9 +47,9 @@ class Promoter:
                 self._notebook.remove(lesson, "retired", "Rules now decide its cases.")
 
     def _ask_model(self, lesson: Lesson) -> None:
-        refused = None
+        brief, refused = self._rulebook.verifier.brief, None
         for _ in range(ATTEMPTS):
-            if not (source := self._reflector.code(lesson, self._rulebook.verifier.brief, refused)):
+            if not (source := reflector.code(self._session, lesson, brief, refused)):
                 return
             if not (why := self._offer(source, "model")):
                 return

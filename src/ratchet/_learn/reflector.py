@@ -1,14 +1,16 @@
 """Everything that the model is asked besides acting: lessons, objections, merges and rules."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from ratchet._agent.loop import Conversation, Episode
+from ratchet._agent.loop import Conversation
 from ratchet._agent.schemas import object_schema
 from ratchet._learn import lessons, rules
 from ratchet._learn.course import Mistake
 from ratchet._learn.lessons import Lesson
+from ratchet._learn.session import Session
+from ratchet._models.interface import Schema
 from ratchet._secrets import redact
 
 _TEXT = {"type": "string"}
@@ -42,45 +44,48 @@ _CODE = (
 )
 
 
-class Reflector:
-    def __init__(self, task: str, episode: Callable[[str], Episode]) -> None:
-        self._task = task.strip()
-        self._episode = episode
+def draw(
+    session: Session, summary: str, mistake: Mistake | None, refused: str | None = None
+) -> Lesson | None:
+    """A lesson from the summary of an episode. `refused` says what was wrong with the last one."""
+    problem = mistake and mistake.problem
+    reply = _ask(
+        session,
+        _DRAW,
+        _LESSON,
+        agent=session.instructions.strip(),
+        run=summary,
+        mistake=problem and problem.detail,
+        principle=problem and problem.rule,
+        last_lesson_refused=refused,
+    )
+    return _lesson(reply, [mistake] if mistake else [])
 
-    def draw(self, run: str, mistake: Mistake | None, refused: str | None) -> Lesson | None:
-        problem = mistake and mistake.problem
-        reply = self._ask(
-            _DRAW,
-            _LESSON,
-            agent=self._task,
-            run=run,
-            mistake=problem and problem.detail,
-            principle=problem and problem.rule,
-            last_lesson_refused=refused,
-        )
-        return _lesson(reply, [mistake] if mistake else [])
 
-    def objection(self, lesson: Lesson) -> str | None:
-        """The model's case against a lesson, if it finds that case decisive."""
-        mistake = lesson.failures[0].problem
-        reply = self._ask(_CRITIQUE, _OBJECTION, mistake=str(mistake), lesson=lesson.text)
-        return str(reply["objection"]) if reply and reply["verdict"] == "drop" else None
+def objection(session: Session, lesson: Lesson) -> str | None:
+    """The model's case against a lesson, if it finds that case decisive."""
+    mistake = lesson.failures[0].problem
+    reply = _ask(session, _CRITIQUE, _OBJECTION, mistake=str(mistake), lesson=lesson.text)
+    return str(reply["objection"]) if reply and reply["verdict"] == "drop" else None
 
-    def merge(self, pair: Sequence[Lesson]) -> Lesson | None:
-        given = [{"lesson": each.text, "record": round(each.strength, 1)} for each in pair]
-        reply = self._ask(_MERGE, _LESSON, lessons=given)
-        return _lesson(reply, [failure for each in pair for failure in each.failures])
 
-    def code(self, lesson: Lesson, brief: str, refused: str | None) -> str:
-        """The source of a rule, or nothing where the model writes none."""
-        reply = self._ask(_CODE, _RULE, function=brief, lesson=lesson.text, refused=refused)
-        source = str(reply["code"]).strip() if reply else ""
-        return source.removeprefix("```python").removesuffix("```")
+def merge(session: Session, pair: Sequence[Lesson]) -> Lesson | None:
+    given = [{"lesson": each.text, "record": round(each.strength, 1)} for each in pair]
+    reply = _ask(session, _MERGE, _LESSON, lessons=given)
+    return _lesson(reply, [failure for each in pair for failure in each.failures])
 
-    def _ask(self, brief: str, schema: dict[str, Any], **given: object) -> Any:
-        request = json.dumps(redact({k: v for k, v in given.items() if v}), ensure_ascii=False)
-        conversation = Conversation(self._episode(brief), schema=schema, max_steps=2)
-        return conversation.say(request).value
+
+def code(session: Session, lesson: Lesson, brief: str, refused: str | None) -> str:
+    """The source of a rule, or nothing where the model writes none."""
+    reply = _ask(session, _CODE, _RULE, function=brief, lesson=lesson.text, refused=refused)
+    source = str(reply["code"]).strip() if reply else ""
+    return source.removeprefix("```python").removesuffix("```")
+
+
+def _ask(session: Session, brief: str, schema: Schema, **given: object) -> Any:
+    request = json.dumps(redact({k: v for k, v in given.items() if v}), ensure_ascii=False)
+    conversation = Conversation(session.episode("reflect", brief), schema=schema, max_steps=2)
+    return conversation.say(request).value
 
 
 def _lesson(reply: Any, failures: Sequence[Mistake]) -> Lesson | None:

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ratchet._agent.steps import Transcript
+from ratchet._agent.steps import ModelStep
 from ratchet._learn.course import Course
 from ratchet._learn.lessons import Lesson, Use
 from ratchet._learn.loop import Learned, Memory, Played
 from ratchet._learn.rules import Rule
 from ratchet._learn.session import Event, Talk
 from ratchet._models.interface import Settings, is_real
+from ratchet._revise.spending import Bill
 from ratchet._statistics.intervals import pass_rate
 
 FORMAT = 1
@@ -25,37 +26,35 @@ class Share:
 
 
 @dataclass(frozen=True, slots=True)
-class Spend:
-    """For each episode, on average."""
-
+class PerEpisode:
     calls: float
     tokens: float | None
     cost: float | None
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
+class RunSummary:
     episodes: int
     results: Mapping[str, Share]
     counts: Mapping[str, int]
-    spend: Spend
+    spend: PerEpisode
     """On every call: to act, to reflect and to try lessons out."""
-    acting: Spend
+    acting: PerEpisode
 
 
 @dataclass(frozen=True, slots=True)
-class EpisodeLine:
+class EpisodeSummary:
     number: int
     summary: str
     result: str
     counts: Mapping[str, int]
     mistakes: Sequence[str]
-    spend: Spend
+    spend: PerEpisode
     rules_alone: Mapping[str, float] | None
 
 
 @dataclass(frozen=True, slots=True)
-class LessonLine:
+class LessonSummary:
     text: str
     condition: str
     action: str
@@ -79,14 +78,14 @@ class Setup:
 class Report:
     format: int = FORMAT
     setup: Setup
-    runs: Sequence[Summary]
-    total: Summary
+    runs: Sequence[RunSummary]
+    total: RunSummary
     escalated: bool
-    lessons: Sequence[LessonLine]
+    lessons: Sequence[LessonSummary]
     rules: Sequence[Rule]
     rules_alone: Mapping[str, float] | None
     proof: str | None
-    episodes: Sequence[EpisodeLine]
+    episodes: Sequence[EpisodeSummary]
     events: Sequence[Event]
     version: str | None = None
     """The file that holds what was learned, if anything was."""
@@ -97,39 +96,39 @@ class Report:
         return not is_real(self.setup.model)
 
 
-def report(setup: Setup, course: Course, learned: Learned) -> Report:
-    talks = learned.session.talks
+def report(setup: Setup, learned: Learned) -> Report:
+    course = learned.session.course
     everything = [played for run in learned.runs for played in run]
     return Report(
         setup=setup,
-        runs=[_tally(run, course, talks) for run in learned.runs],
-        total=_tally(everything, course, talks),
+        runs=[_run(run, course) for run in learned.runs],
+        total=_run(everything, course),
         escalated=learned.escalated,
         lessons=[_lesson(lesson) for lesson in learned.lessons],
         rules=learned.rules,
         rules_alone=everything[-1].rules_alone,
         proof=course.verifier.scope if course.verifier else None,
-        episodes=[_episode(played, talks) for played in everything],
+        episodes=[_episode(played) for played in everything],
         events=[event for event in learned.session.events if event.kind != "played"],
     )
 
 
-def transcript(talks: Sequence[Talk]) -> Transcript:
-    """The steps of several conversations as one, for their totals."""
-    return Transcript("", "", {}, [step for talk in talks for step in talk.episode.steps])
+def bill(talks: Sequence[Talk]) -> Bill:
+    return Bill.of([s for talk in talks for s in talk.episode.steps if isinstance(s, ModelStep)])
 
 
-def _tally(run: Sequence[Played], course: Course, talks: Sequence[Talk]) -> Summary:
+def _run(run: Sequence[Played], course: Course) -> RunSummary:
     results = Counter(played.review.result for played in run)
     counts: Counter[str] = Counter()
     for played in run:
         counts.update(played.review.counts)
-    return Summary(
+    talks = [talk for played in run for talk in played.talks]
+    return RunSummary(
         episodes=len(run),
         results={name: _share(results[name], len(run)) for name in (*course.results, *results)},
         counts=dict(counts),
-        spend=_spend(run, talks),
-        acting=_spend(run, [talk for talk in talks if talk.purpose == "act"]),
+        spend=_per_episode(talks, len(run)),
+        acting=_per_episode([talk for talk in talks if talk.purpose == "act"], len(run)),
     )
 
 
@@ -138,28 +137,27 @@ def _share(count: int, of: int) -> Share:
     return Share(count, interval.low, interval.high)
 
 
-def _spend(run: Sequence[Played], talks: Sequence[Talk]) -> Spend:
-    numbers = {played.number for played in run}
-    spent = transcript([talk for talk in talks if talk.number in numbers])
-    return Spend(
-        calls=len(spent.model_steps) / len(run),
-        tokens=None if spent.usage is None else spent.usage.total / len(run),
-        cost=None if spent.cost is None else spent.cost / len(run),
+def _per_episode(talks: Sequence[Talk], episodes: int) -> PerEpisode:
+    spent = bill(talks)
+    return PerEpisode(
+        calls=spent.calls / episodes,
+        tokens=None if spent.tokens is None else spent.tokens.total / episodes,
+        cost=None if spent.cost is None else spent.cost / episodes,
     )
 
 
-def _episode(played: Played, talks: Sequence[Talk]) -> EpisodeLine:
-    return EpisodeLine(
+def _episode(played: Played) -> EpisodeSummary:
+    return EpisodeSummary(
         number=played.number,
         summary=played.outcome.summary,
         result=played.review.result,
         counts=dict(played.review.counts),
         mistakes=[mistake.problem.detail for mistake in played.review.mistakes],
-        spend=_spend([played], talks),
+        spend=_per_episode(played.talks, 1),
         rules_alone=played.rules_alone,
     )
 
 
-def _lesson(lesson: Lesson) -> LessonLine:
+def _lesson(lesson: Lesson) -> LessonSummary:
     failures = [failure.problem.detail for failure in lesson.failures]
-    return LessonLine(lesson.text, lesson.condition, lesson.action, failures, lesson.record)
+    return LessonSummary(lesson.text, lesson.condition, lesson.action, failures, lesson.record)

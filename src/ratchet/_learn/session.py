@@ -1,16 +1,17 @@
-"""The record of one learning session: every conversation, and every decision of the loop."""
+"""One learning session: what it works on, and its record of every conversation and decision."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from ratchet._agent.loop import Episode
-from ratchet._learn import standin
+from ratchet._learn.course import Course
 from ratchet._models.interface import Model
 from ratchet._models.standin import Player, StandIn
+from ratchet._revise import standin
 
 Purpose: TypeAlias = Literal["act", "probe", "reflect"]
-Kind: TypeAlias = Literal[
+EventKind: TypeAlias = Literal[
     "played",
     "stored",
     "structure",
@@ -32,7 +33,7 @@ Kind: TypeAlias = Literal[
 @dataclass(frozen=True, slots=True)
 class Event:
     episode: int
-    kind: Kind
+    kind: EventKind
     detail: str
 
 
@@ -46,6 +47,9 @@ class Talk:
 
 @dataclass(slots=True)
 class Session:
+    course: Course
+    instructions: str
+    """Without lessons or rules."""
     model: Model | Player
     """A model, or the agent's stand-in."""
     seed: int
@@ -63,6 +67,6 @@ class Session:
         self.talks.append(Talk(self.number, purpose, Episode(model, instructions, rules)))
         return self.talks[-1].episode
 
-    def note(self, kind: Kind, detail: str) -> None:
+    def note(self, kind: EventKind, detail: str) -> None:
         self.events.append(Event(self.number, kind, detail))
         self.progress(self.events[-1])

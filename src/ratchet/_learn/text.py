@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ratchet._learn.report import Report, Share, Summary
+from ratchet._learn.report import Report, RunSummary, Share
 from ratchet._learn.session import Event
 from ratchet._terminal import clip, dollars, shown, table
 
@@ -40,7 +40,7 @@ def _figures(report: Report) -> Iterator[str]:
         yield "\n" + table(("Run", *tallies), rows)
 
 
-def _row(name: str, tally: Summary, results: list[str]) -> list[str]:
+def _row(name: str, tally: RunSummary, results: list[str]) -> list[str]:
     return [
         name,
         *(_share(tally.results.get(result)) for result in results),

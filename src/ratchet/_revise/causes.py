@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 from typing import Any
 
-from ratchet._promptfoo.grading import RULE_MARK, Check
+from ratchet._promptfoo.grading import RULE_MARK, Check, Problem
 from ratchet._results.records import Run
 from ratchet._revise.expected import expected
 
@@ -59,16 +59,20 @@ def in_turn(groups: Iterable[Sequence[Run]]) -> list[Run]:
     return list(runs.values())
 
 
+def problems(check: Check) -> Iterator[Problem]:
+    """Those that a failed check was made from. A reason that names no rule is one problem."""
+    for line in check.reason.splitlines() if RULE_MARK in check.reason else [check.reason]:
+        detail, marked, rule = line.rpartition(RULE_MARK)
+        yield Problem(detail, rule) if marked else Problem(line)
+
+
 def _causes(run: Run, check: Check, answers: Counter[str]) -> Iterator[tuple[Cause, str]]:
     """What each problem of a failed check is grouped by, and its own reason."""
     wanted = expected(run.case, check.name)
     if RULE_MARK in check.reason or not wanted:
-        for line in check.reason.splitlines() if RULE_MARK in check.reason else [check.reason]:
-            reason, marked, rule = line.rpartition(RULE_MARK)
-            if marked:
-                yield Cause(check.name, rule=rule), reason
-            else:
-                yield Cause(check.name, pattern=_NUMBER.sub("0", line)), line
+        for problem in problems(check):
+            pattern = "" if problem.rule else _NUMBER.sub("0", problem.detail)
+            yield Cause(check.name, rule=problem.rule, pattern=pattern), problem.detail
     elif wanted.whole and (fields := _json_object(wanted.text)) is not None:
         for reason in _wrong_fields(fields, _json_object(run.reply)):
             yield Cause(check.name, pattern=reason), reason

@@ -1,14 +1,13 @@
 """What a revision did, on the cases that ran under both versions. It is no statistical test."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ratchet._gate.rules import Amount, cost_of, time_of
-from ratchet._results.records import Run
+from ratchet._results.records import Run, samples_by_case
 from ratchet._revise.causes import usable
-from ratchet._statistics.pairs import PairedRuns, Sample
+from ratchet._statistics.pairs import PairedRuns
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +22,7 @@ class Effect:
 
 
 def measure(before: Sequence[Run], after: Sequence[Run]) -> Effect:
-    evidence = PairedRuns.of(_by_case(before), _by_case(after))
+    evidence = PairedRuns.of(samples_by_case(usable(before)), samples_by_case(usable(after)))
     changes = [tally.change for tally in evidence.tallies.values()]
     return Effect(
         cases=len(changes),
@@ -32,13 +31,6 @@ def measure(before: Sequence[Run], after: Sequence[Run]) -> Effect:
         cost=_rise(cost_of(evidence)),
         time=_rise(time_of(evidence)),
     )
-
-
-def _by_case(runs: Sequence[Run]) -> dict[str, list[Sample]]:
-    grouped = defaultdict(list)
-    for run in usable(runs):
-        grouped[run.case.id].append(run.sample)
-    return grouped
 
 
 def _rise(amount: Amount | None) -> float | None:

@@ -9,11 +9,11 @@ from ratchet._results.records import Run
 from ratchet._revise.expected import expected
 from ratchet._revise.memorised import memorised
 from ratchet._revise.parent import as_loaded, parsed
+from ratchet._revise.placing import LOCKED
 from ratchet._revise.proposal import RefusalError
 from ratchet._terminal import clip
 from ratchet._versions import split_rules
 
-_LOCKED = re.compile(r"<!-- locked -->.*?(?:<!-- /locked -->|\Z)", re.DOTALL)
 _TEMPLATE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|\{[{%#]", re.DOTALL)
 _REFERENCE = re.compile(r'"(?:file://|package:)[^"]*')
 _SEPARATOR = re.compile(r"^\s*---\s*$", re.MULTILINE)
@@ -38,7 +38,7 @@ class Guards:
             yield "leave no instructions"
         if (excess := len(after) - self.longest) > 0:
             yield f"pass the limit on growth by {excess:,} characters (--max-growth)"
-        if _LOCKED.findall(after) != _LOCKED.findall(before):
+        if LOCKED.findall(after) != LOCKED.findall(before):
             yield "change locked text"
         if split_rules(after)[1] != split_rules(before)[1]:
             yield "add or disable a `## Rules` section of code"

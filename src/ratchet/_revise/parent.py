@@ -16,12 +16,13 @@ from ratchet._results.records import Column, Results
 from ratchet._versions import age, family, next_path
 from ratchet._yaml import past_limits
 
-_PARSERS: dict[str, Callable[[str], object]] = {
+PARSERS: dict[str, Callable[[str], object]] = {
     ".json": json.loads,
     ".yaml": yaml.safe_load,
     ".yml": yaml.safe_load,
 }
-_TEXT_FILES = (".md", ".txt", ".j2", *_PARSERS)
+PLAIN_FILES = (".md", ".txt", ".j2")
+_TEXT_FILES = (*PLAIN_FILES, *PARSERS)
 """promptfoo runs any other prompt file as a program, and a model may not write one."""
 
 
@@ -49,11 +50,12 @@ class Parent:
     def as_saved(self, text: str) -> str:
         return text.replace("\n", self.newline)
 
-    def holding(self, text: str, out: Path | None) -> Path | None:
-        """`out`, or else a version beside this one, if it holds just this text."""
+    def write_once(self, text: str, out: Path | None) -> Path:
+        """Like `write`, unless `out`, or else a version beside this one, holds just this text."""
         beside = (p for p in sorted(self.path.parent.iterdir()) if family(p) == family(self.path))
         places, content = [out] if out else beside, self.as_saved(text).encode()
-        return next((p for p in places if p.is_file() and p.read_bytes() == content), None)
+        same = (path for path in places if path.is_file() and path.read_bytes() == content)
+        return next(same, None) or self.write(text, out)
 
     def write(self, text: str, out: Path | None) -> Path:
         """Write a child of this version. A name that another command takes first is passed over."""
@@ -71,8 +73,8 @@ def check_free(out: Path | None) -> None:
 def parsed(text: str, suffix: str) -> object:
     """What a JSON or YAML prompt holds. None for any other file, and for a broken one."""
     with suppress(AttributeError, KeyError, ValueError, RecursionError, yaml.YAMLError):
-        if suffix in _PARSERS and not past_limits(text):
-            return _PARSERS[suffix](text)
+        if suffix in PARSERS and not past_limits(text):
+            return PARSERS[suffix](text)
     return None
 
 

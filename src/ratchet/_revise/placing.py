@@ -9,27 +9,28 @@ from functools import partial
 
 import yaml
 
+from ratchet._revise.parent import PARSERS
 from ratchet._revise.proposal import Edit, RefusalError
 from ratchet._versions import split_rules
 
 LESSONS, EXAMPLES = "## Lessons", "## Examples"
+LOCK, UNLOCK = "<!-- locked -->", "<!-- /locked -->"
+LOCKED = re.compile(rf"{LOCK}.*?(?:{UNLOCK}|\Z)", re.DOTALL)
 
-_STRUCTURED = (".json", ".yaml", ".yml")
 _PLACEHOLDER = re.compile(r"\{\{|\{%")
-_LOCKED = re.compile(r"<!-- locked -->.*?(?:<!-- /locked -->|\Z)", re.DOTALL)
 _OPENS = re.compile(r"\{%-?\s*(if|for|raw|macro|block|filter)\b")
 _CLOSES = re.compile(r"\{%-?\s*end")
 
 
 def prose(text: str, suffix: str) -> str:
     """The instructions in a prompt file. In a chat prompt, that is its system or first message."""
-    node = _message(text) if suffix in _STRUCTURED else None
+    node = _message(text) if suffix in PARSERS else None
     return node.value if node else split_rules(text)[0]
 
 
 def with_prose(text: str, suffix: str, change: Callable[[str], str]) -> str:
     """The file with other instructions. All else stays as it is, byte for byte."""
-    if suffix not in _STRUCTURED:
+    if suffix not in PARSERS:
         instructions, rules = split_rules(text)
         return change(instructions) + rules
     if not (node := _message(text)):
@@ -68,7 +69,7 @@ def _append(text: str, lines: str) -> str:
 def add(text: str, heading: str, lines: str) -> str:
     """At the end of the list under the heading, which is made if it is not there."""
     section = re.compile(rf"^{heading}\n(\n(?!#|.*\{{[{{%]).+)*", re.MULTILINE)
-    open_text = _LOCKED.sub(lambda locked: "#" * len(locked[0]), text)
+    open_text = LOCKED.sub(lambda locked: "#" * len(locked[0]), text)
     if found := section.search(open_text):
         body = text[: found.end()].rstrip("\n")
         return f"{body}\n{lines}{text[len(body) :]}"

@@ -53,8 +53,8 @@ class Draft:
     edits: Sequence[Edit]
     tokens: Usage | None = Usage()  # noqa: RUF009
     cost: float | None = 0
-    effect: Effect | None = None
     proposer: str = "edits"
+    effect: Effect | None = None
     goal: Goal = "accuracy"
 
     def attempt(self, parent: Parent, reviser: str, written: Path | None = None) -> history.Attempt:

@@ -1,14 +1,31 @@
-"""Where a version's time and tokens went."""
+"""Where time, tokens and dollars went."""
 
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import Self
 
+from ratchet._agent.steps import ModelStep
+from ratchet._models.interface import Reply, Usage, total_cost, total_usage
 from ratchet._models.standin import estimate_tokens
 from ratchet._results.records import Run
 from ratchet._revise.excerpts import excerpt
+
+
+@dataclass(frozen=True, slots=True)
+class Bill:
+    """None is a figure that was not reported."""
+
+    calls: int
+    tokens: Usage | None
+    cost: float | None
+
+    @classmethod
+    def of(cls, calls: Sequence[Reply | ModelStep]) -> Self:
+        tokens = total_usage(call.usage for call in calls)
+        return cls(len(calls), tokens, total_cost(call.cost for call in calls))
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +56,7 @@ def per_run(runs: Sequence[Run]) -> PerRun:
         model_steps=_mean(len(run.transcript.model_steps) for run in runs if run.transcript),
         input_tokens=_mean(usage.prompt for usage in usages),
         output_tokens=_mean(usage.output for usage in usages),
-        seconds=_mean(run.seconds for run in runs if not run.by_standin),
+        seconds=_mean(run.sample.seconds for run in runs),
         dollars=_mean(run.cost for run in runs),
     )
 

@@ -1,4 +1,4 @@
-"""The stand-in as reviser. It knows no agent: it restates what the evidence in its request says."""
+"""The stand-in as reviser and as reflector. It knows no agent, and only restates its request."""
 
 import json
 from collections.abc import Iterator
@@ -7,9 +7,9 @@ from typing import Any
 
 from ratchet._models.interface import Request, UserMessage
 from ratchet._models.standin import Script
+from ratchet._revise.placing import LESSONS
 
 _MOST_LESSONS = 4
-_HEADING = "## Lessons"
 
 
 def player(request: Request, chance: Random) -> Script:
@@ -18,12 +18,39 @@ def player(request: Request, chance: Random) -> Script:
         return
     if not request.schema:  # It is asked for one lesson.
         yield first.text.partition("The rule is: ")[2].partition("\n")[0]
-        return
-    given = json.loads(first.text)
+    elif answer := _answer(json.loads(first.text)):
+        yield json.dumps(answer)
+
+
+def _answer(given: Any) -> dict[str, Any] | None:
+    match given:
+        case {"evidence": _}:
+            return _revision(given)
+        case {"function": _}:
+            return {"code": ""}
+        case {"lesson": _}:
+            return {"objection": "It rests on a single failure.", "verdict": "keep"}
+        case {"lessons": pair}:
+            ranked = sorted(pair, key=lambda each: -each["record"])
+            trusted = [ranked[0], *(each for each in ranked[1:] if each["record"] > 0)]
+            return _as_lesson(" ".join(dict.fromkeys(each["lesson"] for each in trusted)))
+        case {"principle": principle}:
+            return _as_lesson(principle)
+        case {"run": run}:
+            return _as_lesson(f"When a run goes like {run}, do the same again")
+    return None
+
+
+def _as_lesson(sentence: str) -> dict[str, Any]:
+    condition, _, action = sentence.partition(", ")
+    return {"when": condition, "then": action}
+
+
+def _revision(given: Any) -> dict[str, Any]:
     instructions, evidence = given["instructions"], given["evidence"]
     if given["refused"]:
         why = f"The stand-in has one answer, and it was refused: {given['refused'][0]['reason']}"
-        yield json.dumps({"status": "unchanged", "rationale": why, "edits": []})
+        return {"status": "unchanged", "rationale": why, "edits": []}
     lessons = _lessons(instructions, evidence) if given["goal"] == "accuracy" else ()
     edits = list(lessons)[:_MOST_LESSONS]
     rationale = "The commonest failures break rules that the instructions do not state."
@@ -32,10 +59,10 @@ def player(request: Request, chance: Random) -> Script:
         rationale = "No failure points to a missing rule, and some calls serve no check."
     if not edits:
         rationale = "The instructions already state every rule that a failure broke."
-    elif _HEADING not in instructions:
-        edits[0]["new"] = f"\n{_HEADING}\n\n{edits[0]['new']}"
+    elif LESSONS not in instructions:
+        edits[0]["new"] = f"\n{LESSONS}\n\n{edits[0]['new']}"
     status = "revised" if edits else "unchanged"
-    yield json.dumps({"status": status, "rationale": rationale, "edits": edits})
+    return {"status": status, "rationale": rationale, "edits": edits}
 
 
 def _lessons(instructions: str, evidence: Any) -> Iterator[dict[str, Any]]:
