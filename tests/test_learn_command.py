@@ -152,7 +152,7 @@ def test_a_provider_without_rules_loads_neither_the_loop_nor_the_sandbox():
     loaded = subprocess.check_output(
         [sys.executable, "-c", code], cwd=ROOT / "providers", text=True
     )
-    assert not {"pydantic_monty", "numpy", "ratchet._learn.loop"} & set(loaded.split())
+    assert not {"pydantic", "pydantic_monty", "numpy", "ratchet._learn.loop"} & set(loaded.split())
 
 
 def test_the_model_may_be_named_in_dotenv(suite):

@@ -1,6 +1,7 @@
 """The tool loop, through each real SDK."""
 
 import json
+import math
 
 import pytest
 
@@ -118,3 +119,23 @@ def test_a_transcript_survives_saving(rig, server):
     assert rig.transcript.usage.total == 320
     with pytest.raises(InputError, match="Upgrade"):
         Transcript.from_json(saved | {"ratchet_format": 2})
+
+
+def _saved(**step):
+    return Transcript("Done.", "m", {}, []).to_json() | {"steps": [{"start": 0, **step}]}
+
+
+def test_a_saved_step_keeps_whatever_message_and_role_the_agent_gave():
+    [said] = Transcript.from_json(_saved(kind="user", text=42)).steps
+    [called] = Transcript.from_json(_saved(kind="tool", name="a", role="pay", arguments={})).steps
+    assert (said.text, called.role) == (42, "pay")
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [{"cost": -1}, {"seconds": math.nan}, {"usage": {"input": 10**400}}, {"kind": "x"}, {"a": 1}],
+)
+def test_a_damaged_step_is_refused_in_one_line(wrong):
+    step = {"kind": "model", "text": "", "stop": "done", "usage": None, "cost": None}
+    with pytest.raises(TypeError, match=r"\A.+\Z"):
+        Transcript.from_json(_saved(**step | wrong))

@@ -2,27 +2,38 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Self, TypeAlias
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
+
+from annotated_types import Interval, Predicate
 
 from ratchet._errors import check_format
 from ratchet._models.interface import Stop, Usage, is_real, total_cost, total_usage
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 FORMAT = 1
 
 Role: TypeAlias = Literal["read", "write", "approval", "scratch"]
 
+_LARGEST = 2**53
+_Amount: TypeAlias = Annotated[float, Interval(ge=0, lt=_LARGEST)]
+_Usage: TypeAlias = Annotated[Usage, Predicate(lambda u: all(map(is_amount, as_json(u).values())))]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class _Timed:
-    start: float
+    start: _Amount
     """Seconds since the run's first step."""
-    seconds: float = 0
+    seconds: _Amount = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class UserStep(_Timed):
     kind: Literal["user"] = "user"
-    text: str
+    text: str | Any
+    """As the agent gave it. A case's message may be a number or a list."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -30,9 +41,9 @@ class ModelStep(_Timed):
     kind: Literal["model"] = "model"
     text: str
     stop: Stop
-    usage: Usage | None
-    cost: float | None
-    cost_margin: float = 0
+    usage: _Usage | None
+    cost: _Amount | None
+    cost_margin: _Amount = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,8 +52,8 @@ class ToolStep(_Timed):
 
     kind: Literal["tool"] = "tool"
     name: str
-    role: Role | None
-    """None where the call never ran: no such tool, or arguments that do not fit."""
+    role: str | None
+    """The tool's. None where the call never ran: no such tool, or arguments that do not fit."""
     arguments: dict[str, Any] | str
     """Text where the model wrote something other than a JSON object."""
     result: Any = None
@@ -99,7 +110,10 @@ class Transcript:
         if not isinstance(output, dict) or "ratchet_format" not in output:
             return None
         check_format("A run", output["ratchet_format"], FORMAT)
-        steps = [_step(step) for step in output["steps"]]
+        try:
+            steps = _reader().validate_python(output["steps"])
+        except ValueError as error:
+            raise TypeError(" ".join(str(error).splitlines()[1:3])) from None
         return cls(str(output["summary"]), str(output["model"]), {**output["evidence"]}, steps)
 
 
@@ -111,24 +125,13 @@ def as_json(record: Any) -> dict[str, Any]:
 
 def is_amount(value: Any) -> bool:
     """Whether a value can be a count, a time or a cost."""
-    return type(value) in (int, float) and 0 <= value < 2**53
+    return type(value) in (int, float) and 0 <= value < _LARGEST
 
 
-def _step(saved: dict[str, Any]) -> Step:
-    step: Step
-    if saved["kind"] == "model":
-        usage = saved["usage"]
-        step = ModelStep(**{**saved, "usage": None if usage is None else Usage(**usage)})
-        cost = 0 if step.cost is None else step.cost
-        text, amounts = step.text, [cost, step.cost_margin, *(usage or {}).values()]
-    elif saved["kind"] == "tool":
-        step = ToolStep(**saved)
-        text, amounts = step.name + (step.role or "") + (step.error or ""), []
-    elif saved["kind"] == "user":
-        step = UserStep(**saved)
-        text, amounts = "", []
-    else:
-        raise TypeError("a step is of no known kind")
-    if not (isinstance(text, str) and all(map(is_amount, [step.start, step.seconds, *amounts]))):
-        raise TypeError(f"a {step.kind} step has a value of the wrong kind")
-    return step
+@cache
+def _reader() -> "TypeAdapter[list[Step]]":
+    """Made on first use, as a provider only writes steps, and starts sooner without pydantic."""
+    from pydantic import Field, TypeAdapter
+
+    step = Annotated[Step, Field(discriminator="kind")]
+    return TypeAdapter(list[step], config={"extra": "forbid"})
