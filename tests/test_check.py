@@ -3,11 +3,14 @@ from dataclasses import replace
 
 import pytest
 
+from ratchet import graded_by
 from ratchet._check.estimate import estimate
 from ratchet._models.interface import Usage
 from ratchet._models.prices import price
 from ratchet._promptfoo.install import entrypoint
 from support import shop
+from support.model_server import MODELS
+from support.project import ROOT
 from support.reviser import a_case, a_run
 
 SAYS = [{"type": "contains", "value": "30 days"}]
@@ -96,6 +99,49 @@ def test_the_bundled_suite_is_sound_until_a_grader_is_weakened(suite):
     [passed] = _of(report, "do-nothing", "cases")
     assert {name.partition("/")[0] for name in passed} == {"refund"}
     assert "OPENAI_API_KEY" in _of(report, "keys", "fix")[0]
+
+
+@pytest.fixture
+def lenient(project):
+    """The config of an agent that is made in a helper, and whose grader passes anything."""
+    project.write("assertions/bridge.cjs", (ROOT / "assertions/bridge.cjs").read_text())
+    project.write("assertions/any.py", "from ratchet import *\nok = lambda *_: [Check('a', True)]")
+    project.write(
+        "agent.py",
+        "from ratchet import *\n"
+        "make = lambda: Provider(lambda e, given: Outcome(Conversation(e).say(given).value))\n"
+        "call_api = make()\n",
+    )
+    tests = [_case("a", "Hi", [graded_by("any:ok")], input="Hi")]
+    return {"prompts": ["Help."], "providers": ["file://agent.py"], "tests": tests}
+
+
+def test_an_agent_on_ratchet_is_known_however_it_is_made(project, server, lenient):
+    project.write("promptfooconfig.yaml", lenient)
+    report = _check(project, RATCHET_MODEL=MODELS[0])
+    assert [(found["level"], found["cases"]) for found in report["findings"]] == [
+        ("problem", ["a"])
+    ]
+    assert server.requests == []
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [{"defaultTest": {"provider": "openai:chat:m"}}, {"commandLineOptions": {"envPath": "my.env"}}],
+)
+def test_no_setting_leads_the_check_to_a_real_model(project, server, lenient, setting):
+    project.write("my.env", f"RATCHET_MODEL={MODELS[0]}")
+    project.write("promptfooconfig.yaml", lenient | setting)
+    assert "may name a real model" in _check(project)["notes"][0]
+    assert server.requests == []
+
+
+def test_a_decorator_may_be_what_uses_the_prompt(project):
+    decorator = "sent = lambda _: lambda prompt, *rest: {'output': prompt}\n"
+    project.write("agent.py", f"{decorator}@sent\ndef call_api(prompt, options, context): pass")
+    config = {"prompts": ["Hi"], "providers": ["file://agent.py"], "tests": [_case("a", "Hi")]}
+    project.write("promptfooconfig.yaml", config)
+    assert _check(project)["findings"] == []
 
 
 def test_a_provider_that_does_not_load(project):

@@ -2,9 +2,8 @@
 
 import os
 import re
-import sys
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, chdir, redirect_stdout
+from contextlib import ExitStack, chdir
 from pathlib import Path
 
 from ratchet._check import delivery, setup
@@ -41,17 +40,13 @@ def check_config(config: Path, model: str | None, results: Sequence[Path]) -> Ch
             return Checkup(
                 [*findings, Diagnostic("config", "There are no cases.", "Check `tests`.")]
             )
-        broken = list(setup.script_findings(suite.targets.values()))
-        own, on_ratchet = _own_agents(suite, model)
-        on_ratchet |= {c for c, each in suite.targets.items() if delivery.wraps_ratchet_agent(each)}
+        broken, providers = setup.load_scripts(suite)
+        own, functions = _own_agents(suite, model)
+        on_ratchet = providers | functions
         # A model that is named only to be priced needs no key.
         models = model if on_ratchet else None, os.environ.get("RATCHET_REVISER")
-        findings += [
-            *broken,
-            *own,
-            *setup.model_findings(models),
-            *setup.key_findings(suite, missing),
-        ]
+        findings += [*broken, *own, *setup.model_findings(models)]
+        findings += setup.key_findings(suite, missing)
         findings += [*delivery.delivery_findings(suite), *case_findings(suite.groups)]
         weak, untried = ([], []) if broken else idle_findings(runner, on_ratchet)
     estimates = list(_estimates(suite, on_ratchet, model, saved))
@@ -92,7 +87,7 @@ def _own_agents(suite: Suite, model: str | None) -> tuple[list[Diagnostic], set[
     on_ratchet: set[Column] = set()
     for own, columns in agents.items():
         try:
-            with chdir(own.root), redirect_stdout(sys.stderr):
+            with chdir(own.root):
                 function = Function.load(own.agent, own.root)
             for case in suite.targets[columns[0]].steps:
                 function.bind(case.input, "")

@@ -1,4 +1,8 @@
-"""Finds instructions that never reach the agent, where that shows without a run."""
+"""Finds instructions that never reach the agent, where that shows without a run.
+
+No provider is called with a marked prompt, as a user's function or URL may pay for a model or
+change real records. So a function is at fault only if it never reads its parameter.
+"""
 
 import ast
 import inspect
@@ -8,14 +12,18 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeAlias
 
 from ratchet._check.report import Diagnostic
 from ratchet._errors import InputError
-from ratchet._files import MEGABYTE, read_text
+from ratchet._files import read_text
 from ratchet._own.function import Function
 from ratchet._results.records import Column
+from ratchet._runner.process import LARGEST_CONFIG
 from ratchet._runner.suite import Suite, Target
 from ratchet._terminal import listing
+
+_Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
 
 _PLACEHOLDER = re.compile(r"\{\{-?\s*([A-Za-z_]\w*)[\w.]*\s*-?\}\}")
 _BUILT_IN = {"env", "loop", "_conversation", "true", "false", "none"}
@@ -25,7 +33,7 @@ _PASS_IT = "Pass it to the model."
 
 
 def delivery_findings(suite: Suite) -> Iterator[Diagnostic]:
-    templated = not _TEMPLATING_OFF.search(read_text(suite.config, 100 * MEGABYTE))
+    templated = not _TEMPLATING_OFF.search(read_text(suite.config, LARGEST_CONFIG))
     labels = [(column.prompt, column.provider) for column in suite.targets]
     for column, target in suite.targets.items():
         if _PATH.fullmatch(column.text):
@@ -51,22 +59,11 @@ def function_findings(function: Function, instructions: Path) -> Iterator[Diagno
             "Give it a parameter named `instructions`.",
         )
         return
-    with suppress(OSError, TypeError, SyntaxError):  # There is no source to read.
-        tree = ast.parse(textwrap.dedent(inspect.getsource(function.call)))
-        if isinstance(node := tree.body[0], ast.FunctionDef | ast.AsyncFunctionDef) and (
-            not node.decorator_list and not _reads(node, function.carrier)
-        ):
+    with suppress(AttributeError, OSError, TypeError):  # There is no source to read.
+        source = textwrap.dedent(inspect.getsource(function.call))
+        node = _definition(source, function.call.__name__)
+        if node and not _reads(node, function.carrier):
             yield _lost(f"{function.name} never uses `{function.carrier}`.", _PASS_IT)
-
-
-def wraps_ratchet_agent(target: Target) -> bool:
-    """Whether the provider's function is a `ratchet.Provider`."""
-    if not target.script:
-        return False
-    path, name = target.script
-    source = ast.unparse(_tree(path))
-    imported = re.search(r"^from ratchet import .*\bProvider\b", source, re.MULTILINE)
-    return f"\n{name} = {'' if imported else 'ratchet.'}Provider(" in source
 
 
 def _template(column: Column, suite: Suite) -> Iterator[Diagnostic]:
@@ -98,18 +95,21 @@ def _provider(target: Target) -> Iterator[Diagnostic]:
             yield _lost(f"The request to {url} lacks " + "{{prompt}}.", "Add it to `body`.")
     elif target.script:
         path, name = target.script
-        for node in _tree(path).body:
-            if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name == name:
-                for first in node.args.args[:1]:
-                    if not _reads(node, first.arg) and not _may_find_prompt(node):
-                        yield _lost(f"{name} in {path.name} never uses `{first.arg}`.", _PASS_IT)
+        with suppress(InputError):  # The check of the install reports a broken file.
+            node = _definition(read_text(path), name)
+            if node and node.args.args and not _may_read_prompt(node):
+                yield _lost(
+                    f"{name} in {path.name} never uses `{node.args.args[0].arg}`.", _PASS_IT
+                )
 
 
-def _tree(path: Path) -> ast.Module:
-    """Empty for a broken file, which the check of the install reports."""
-    with suppress(InputError, SyntaxError, ValueError):
-        return ast.parse(read_text(path))
-    return ast.Module([], [])
+def _definition(source: str, name: str) -> _Definition | None:
+    """None also for a decorated function, as its decorator may use what it does not."""
+    with suppress(SyntaxError, ValueError):
+        for node in ast.parse(source).body:
+            if isinstance(node, _Definition) and node.name == name and not node.decorator_list:
+                return node
+    return None
 
 
 def _reads(function: ast.AST, name: str) -> bool:
@@ -117,8 +117,10 @@ def _reads(function: ast.AST, name: str) -> bool:
     return any(isinstance(node.ctx, ast.Load) and node.id in (name, "locals") for node in names)
 
 
-def _may_find_prompt(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+def _may_read_prompt(function: _Definition) -> bool:
     """The context holds the prompt too, so any use of it but for its vars may be that."""
+    if _reads(function, function.args.args[0].arg):
+        return True
     for context in function.args.args[2:3]:
         body = "\n".join(map(ast.unparse, function.body))
         return bool(re.search(rf"\b{context.arg}\b(?!(\[|\.get\()'vars')", body))

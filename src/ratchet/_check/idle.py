@@ -4,9 +4,11 @@ from collections.abc import Collection, Sequence
 
 from ratchet._check.cases import calls_a_service, checks
 from ratchet._check.report import Diagnostic
+from ratchet._files import read_text
 from ratchet._models.idle import APOLOGY
 from ratchet._results.records import Case, Column, Run
 from ratchet._results.rows import read_run
+from ratchet._runner.process import LARGEST_CONFIG
 from ratchet._runner.runner import Runner, Wanted
 from ratchet._terminal import listing, plural
 from ratchet._versions import split_rules
@@ -25,15 +27,20 @@ def idle_findings(
     for column, target in runner.suite.targets.items():
         columns = {case: column for case in target.steps if checks(case)} | columns
     paid: list[str] = []
+    unsafe: list[str] = []
     played: list[Wanted] = []
     answered: list[Wanted] = []
+    # promptfoo lets such a file replace RATCHET_MODEL, which is what keeps the agent off a model.
+    has_env_file = "envPath" in read_text(runner.suite.config, LARGEST_CONFIG)
     for case, column in columns.items():
         if any(map(calls_a_service, checks(case))):
             paid.append(case.name)
+        elif not (column in on_ratchet and _reads_steps(case)):
+            answered.append((column, case))
+        elif has_env_file or runner.suite.tests[case].get("provider"):
+            unsafe.append(case.name)
         else:
-            (played if column in on_ratchet and _reads_steps(case) else answered).append(
-                (column, case)
-            )
+            played.append((column, case))
     runs = [*_answer(runner, answered), *_play(runner, played)]
 
     findings, notes = [], []
@@ -50,6 +57,11 @@ def idle_findings(
         notes.append(
             f"A model or a service grades {plural(len(paid), 'case')}. That cost is left out, and "
             f"no empty reply was tried on: {listing(paid, 3)}"
+        )
+    if unsafe:
+        notes.append(
+            "A case's own `provider`, or an `envPath`, may name a real model. So no agent that "
+            f"does nothing was tried on: {listing(unsafe, 3)}"
         )
     return findings, notes
 

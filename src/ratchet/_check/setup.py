@@ -5,20 +5,30 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 from ratchet._check.cases import calls_a_service, checks
 from ratchet._check.report import Diagnostic
 from ratchet._errors import InputError
 from ratchet._models.connect import connect
-from ratchet._models.interface import STANDIN
+from ratchet._models.interface import is_real
 from ratchet._promptfoo import launcher
 from ratchet._promptfoo.install import entrypoint
-from ratchet._runner.suite import Suite, Target
+from ratchet._promptfoo.provider import Provider
+from ratchet._results.records import Column
+from ratchet._runner.suite import Suite
 from ratchet._terminal import clip, listing
 
 _KEYS = {"openai": "OPENAI_API_KEY", "anthropic": "ANTHROPIC_API_KEY"}
-_LOAD = "import os, runpy, sys; sys.path[0] = os.path.dirname(f := sys.argv[1]); runpy.run_path(f)"
+_MARK = "ratchet.Provider:"
+_LOAD = f"""
+import os, runpy, sys
+sys.path[0] = os.path.dirname(sys.argv[1])
+for name, value in runpy.run_path(sys.argv[1]).items():
+    if type(value) is getattr(sys.modules.get("{Provider.__module__}"), "Provider", None):
+        print("\\n{_MARK}" + name)
+"""
 _LOAD_SECONDS = 120
 
 
@@ -41,29 +51,24 @@ def why_unopened(error: InputError) -> Diagnostic:
     return Diagnostic("config", str(error), "Mend that, and check again.")
 
 
-def script_findings(targets: Iterable[Target]) -> Iterator[Diagnostic]:
-    """Load each Python provider as promptfoo would, without calling it."""
-    default = launcher.environment()["PROMPTFOO_PYTHON"]
-    scripts = dict.fromkeys(
-        (t.script[0], t.provider["config"].get("pythonExecutable") or default)
-        for t in targets
-        if t.script
-    )
-    for path, python in scripts:
-        try:
-            done = subprocess.run(
-                [python, "-c", _LOAD, path],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=_LOAD_SECONDS,
-            )
-            said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            cause = (said or "it gave no reason") if done.returncode else ""
-        except (OSError, subprocess.TimeoutExpired) as error:
-            cause = str(error)
-        if cause:
-            message = f"{path.name} does not load: {clip(cause, 300)}"
-            yield Diagnostic("install", message, f"It must load in {python}.")
+def load_scripts(suite: Suite) -> tuple[list[Diagnostic], set[Column]]:
+    """Load each Python provider as promptfoo would, without calling it.
+
+    Gives what is broken, and the columns whose function is a `ratchet.Provider`.
+    """
+    default, load = launcher.environment()["PROMPTFOO_PYTHON"], cache(_load)
+    findings, on_ratchet = [], set()
+    for column, target in suite.targets.items():
+        if target.script:
+            path, name = target.script
+            python = target.provider["config"].get("pythonExecutable") or default
+            printed, cause = load(python, path)
+            if cause:
+                message = f"{path.name} does not load: {clip(cause, 300)}"
+                findings.append(Diagnostic("install", message, f"It must load in {python}."))
+            elif _MARK + name in printed.splitlines():
+                on_ratchet.add(column)
+    return findings, on_ratchet
 
 
 def sdk_findings(agent: str) -> Iterator[Diagnostic]:
@@ -77,7 +82,7 @@ def sdk_findings(agent: str) -> Iterator[Diagnostic]:
 def model_findings(names: Iterable[str | None]) -> Iterator[Diagnostic]:
     for name in names:
         try:
-            if name and name != STANDIN:
+            if name and is_real(name):
                 connect(name)
         except InputError as error:
             yield Diagnostic("keys", f"{name} cannot be used.", str(error))
@@ -97,3 +102,19 @@ def key_findings(suite: Suite, refused: Iterable[str]) -> Iterator[Diagnostic]:
     if missing:
         message = f"The config needs {listing(sorted(missing))}."
         yield Diagnostic("keys", message, "Set it in the environment, or in .env in this folder.")
+
+
+def _load(python: str, path: Path) -> tuple[str, str]:
+    """What the loading printed, and why it failed, if it did."""
+    try:
+        done = subprocess.run(
+            [python, "-c", _LOAD, path],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=_LOAD_SECONDS,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return "", str(error)
+    cause = done.stderr.strip().rpartition("\n")[2] or "it gave no reason"
+    return done.stdout, cause if done.returncode else ""

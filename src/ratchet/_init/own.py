@@ -3,9 +3,7 @@
 import json
 import os
 import re
-import sys
 from collections.abc import Iterator, Sequence
-from contextlib import redirect_stdout
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -41,8 +39,7 @@ def init_own(folder: Path, agent: str, instructions: Path, cases: Path) -> Creat
         _check_url(agent)
         function = None
     else:
-        with redirect_stdout(sys.stderr):
-            function = Function.load(agent, Path())
+        function = Function.load(agent, Path())
     notes = list(_notes(function, instructions, tests))
     drafts = function is None or function.carrier is not None
     values = {

@@ -4,6 +4,7 @@ import inspect
 import pkgutil
 import sys
 from collections.abc import Callable, Mapping
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -33,7 +34,8 @@ class Function:
             raise InputError(f"{name!r} names no agent. Use package.module:function, or a URL.")
         sys.path[:0] = [str(root.resolve()), str(root.resolve() / "src")]
         try:
-            call = pkgutil.resolve_name(name)
+            with redirect_stdout(sys.stderr):  # What it prints is no part of a report.
+                call = pkgutil.resolve_name(name)
             every = inspect.signature(call).parameters.values()
         except ModuleNotFoundError as error:
             raise InputError(
