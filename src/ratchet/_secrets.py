@@ -58,6 +58,11 @@ def redact(value: Data, names: Iterable[str] = os.environ) -> Data:
     return walk(value) if secrets else value
 
 
+def redacted_json(value: object, **layout: Any) -> str:
+    """For a file or a request. What JSON cannot hold is written as its `repr`."""
+    return json.dumps(redact(value), default=lambda other: redact(repr(other)), **layout)
+
+
 def scrub(text: str) -> str:
     """Also hide what only looks like a credential: saved runs may come from another machine."""
     return _CREDENTIAL.sub(lambda match: f"{''.join(match.groups(''))}[secret]", redact(text))

@@ -11,7 +11,7 @@ from ratchet._learn.course import Mistake
 from ratchet._learn.lessons import Lesson
 from ratchet._learn.session import Session
 from ratchet._models.interface import Schema
-from ratchet._secrets import redact
+from ratchet._secrets import redacted_json
 
 _TEXT = {"type": "string"}
 _LESSON = object_schema({"when": _TEXT, "then": _TEXT})
@@ -83,7 +83,7 @@ def code(session: Session, lesson: Lesson, brief: str, refused: str | None) -> s
 
 
 def _ask(session: Session, brief: str, schema: Schema, **given: object) -> Any:
-    request = json.dumps(redact({k: v for k, v in given.items() if v}), ensure_ascii=False)
+    request = redacted_json({k: v for k, v in given.items() if v}, ensure_ascii=False)
     conversation = Conversation(session.episode("reflect", brief), schema=schema, max_steps=2)
     return conversation.say(request).value
 

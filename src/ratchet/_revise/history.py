@@ -13,7 +13,7 @@ from ratchet._files import create_if_absent, digest, read_text
 from ratchet._models.interface import Usage
 from ratchet._revise.effect import Effect
 from ratchet._revise.proposal import Edit, Status
-from ratchet._secrets import redact
+from ratchet._secrets import redacted_json
 
 FOLDER = Path("results", "history")
 FORMAT = 2
@@ -54,7 +54,7 @@ def stamp(time: datetime) -> str:
 
 
 def record(project: Path, attempt: Attempt) -> None:
-    text = json.dumps(redact(asdict(attempt)), indent=2) + "\n"
+    text = redacted_json(asdict(attempt), indent=2) + "\n"
     digits = "".join(filter(str.isalnum, attempt.time))
     create_if_absent(project / FOLDER / f"{digits}-{digest(text)[:8]}.json", text)
 
