@@ -7,7 +7,7 @@ from random import Random
 from improving.worlds import START, World, feedback
 from ratchet import Check, Reply, Request, Usage, UserMessage
 from ratchet._cli.revising import EVIDENCE_TOKENS, IMPROVE_GROWTH
-from ratchet._improve.loop import Ending, Toolbox, improve
+from ratchet._improve.loop import Ending, ProposerSettings, improve
 from ratchet._improve.split import split
 from ratchet._results.records import Case, Column, Origin, Run
 from ratchet._revise.guards import Guards
@@ -33,8 +33,10 @@ class Scripted:
         self._luck = Random(f"luck {seed}")
 
     def improve(self) -> Ending:
-        toolbox = Toolbox(self, Guards(".md", len(START) + IMPROVE_GROWTH), EVIDENCE_TOKENS)
-        return improve(self, toolbox, START, split(list(self.kinds)))
+        settings = ProposerSettings(
+            self, Guards(".md", len(START) + IMPROVE_GROWTH), EVIDENCE_TOKENS
+        )
+        return improve(self, settings, START, split(list(self.kinds)))
 
     def run(self, jobs: Sequence[tuple[str, Case]]) -> list[Run]:
         return [self._run(*job) for job in jobs]

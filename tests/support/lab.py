@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from ratchet import Reply
-from ratchet._improve.loop import Toolbox, improve
+from ratchet._improve.loop import ProposerSettings, improve
 from ratchet._improve.split import split
 from ratchet._revise.guards import Guards
 from ratchet._revise.parent import Parent
@@ -26,8 +26,10 @@ class Lab:
         self.requests, self.questions, self.fates, self.texts = [], [], [], set()
 
     def improve(self, cases=CASES, start="Start.", suffix=".md", reviser=True, examples=True):
-        toolbox = Toolbox(self if reviser else None, Guards(suffix, 3_000), 9_000, examples)
-        return improve(self, toolbox, start, split(cases))
+        settings = ProposerSettings(
+            self if reviser else None, Guards(suffix, 3_000), 9_000, examples
+        )
+        return improve(self, settings, start, split(cases))
 
     def run(self, jobs):
         if len(jobs) > self.left:

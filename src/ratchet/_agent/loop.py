@@ -20,7 +20,7 @@ from ratchet._models.interface import (
     UserMessage,
 )
 
-Ending: TypeAlias = Literal["answered", "step_limit", "cut_off", "refused", "unusable"]
+StopReason: TypeAlias = Literal["answered", "step_limit", "cut_off", "refused", "unusable"]
 
 _REPAIRS = 2
 """How often, in one turn, an empty or misshapen reply is sent back."""
@@ -28,7 +28,7 @@ _REPAIRS = 2
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    ending: Ending
+    ending: StopReason
     value: Any = None
     """The reply where the ending is "answered": parsed if there is a schema, else text."""
 
@@ -79,28 +79,24 @@ class Conversation:
 
     def say(self, text: str) -> Answer:
         """Send a message, and answer the model's tool calls until it replies."""
-        repairs = 0
-        while self._steps_left > 0:
+        for _ in range(1 + _REPAIRS):
+            if self._steps_left <= 0:
+                return Answer("step_limit")
             self._add_user(text)
-            reply = self._ask()
-            while reply.calls:
+            while (reply := self._ask()).calls:
                 for call in reply.calls:
                     self._answer(call, complete=reply.stop == "done")
                 if self._steps_left == 0:
                     return Answer("step_limit")
-                reply = self._ask()
             if reply.stop != "done":
                 return Answer(reply.stop)
             try:
                 return Answer("answered", self._read(reply.text))
             except ValueError as problem:
-                if repairs == _REPAIRS:
-                    return Answer("unusable")
-                repairs += 1
                 shape = f" with JSON in this schema: {json.dumps(self._schema)}"
                 text = f"That reply cannot be used: {problem}. Reply again"
                 text += shape if self._schema else "."
-        return Answer("step_limit")
+        return Answer("unusable")
 
     def _add_user(self, text: str) -> None:
         self._episode.steps.append(UserStep(start=self._episode.clock(), text=text))

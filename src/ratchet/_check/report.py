@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-Kind: TypeAlias = Literal[
+Topic: TypeAlias = Literal[
     "install", "keys", "config", "no-checks", "duplicates", "do-nothing", "holdout", "instructions"
 ]
 
 
 @dataclass(frozen=True, slots=True)
 class Diagnostic:
-    kind: Kind
+    kind: Topic
     message: str
     fix: str
     cases: Sequence[str] = ()

@@ -1,4 +1,4 @@
-"""The options that `revise` and `improve` share."""
+"""The options of the commands that write a version."""
 
 import os
 from pathlib import Path

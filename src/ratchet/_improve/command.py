@@ -19,11 +19,11 @@ from ratchet._models.interface import is_real
 from ratchet._models.standin import STANDIN_LABEL
 from ratchet._results.records import Column
 from ratchet._revise import history
+from ratchet._revise.command import diff
 from ratchet._revise.guards import Guards
 from ratchet._revise.parent import Parent, check_free, choose, locate, part
 from ratchet._revise.reviser import Draft, choose_model
 from ratchet._revise.spending import Bill
-from ratchet._revise.step import diff
 from ratchet._runner.runner import Runner
 from ratchet._terminal import listing
 
@@ -63,8 +63,10 @@ def improve(runner: Runner, options: Options) -> Improvement:
     if not model:
         backend.say("No --reviser is named, so only worked examples are tried.")
     guards = Guards(parent.path.suffix, len(parent.text) + options.max_growth)
-    toolbox = loop.Toolbox(model and backend, guards, options.evidence_tokens, options.examples)
-    ending = loop.improve(backend, toolbox, parent.text, cases)
+    settings = loop.ProposerSettings(
+        model and backend, guards, options.evidence_tokens, options.examples
+    )
+    ending = loop.improve(backend, settings, parent.text, cases)
     if ending.confirmed:
         runner.store.once(_WRITING, lambda: {"from": [column.prompt, column.provider]})
     return _conclude(runner, backend, parent, cases, ending, options.out)
@@ -147,7 +149,7 @@ def _write(
     return parent.project / FINALISTS / name
 
 
-def _whole(parent: Parent, finalist: Candidate, status: history.Outcome, bill: Bill) -> Draft:
+def _whole(parent: Parent, finalist: Candidate, status: history.AttemptStatus, bill: Bill) -> Draft:
     """All of the finalist's steps as one revision. It holds no figure from a held-out case."""
     rationale = " ".join(dict.fromkeys(step.rationale for step in finalist.steps))
     edits = [edit for step in finalist.steps for edit in step.edits]

@@ -12,7 +12,7 @@ from ratchet._models.interface import Model, Reply, Request, UserMessage
 from ratchet._results.records import Run
 from ratchet._revise import placing
 from ratchet._revise.causes import Cause, group
-from ratchet._revise.excerpts import example, excerpt
+from ratchet._revise.excerpts import excerpt, run_excerpt
 from ratchet._revise.expected import as_written, expected
 from ratchet._revise.guards import Guards
 from ratchet._revise.proposal import Edit, RefusalError, answer
@@ -128,7 +128,7 @@ class Lessons:
         )
 
     def _failure(self, run: Run) -> str:
-        shown, wanted = example(run), expected(run.case)
+        shown, wanted = run_excerpt(run), expected(run.case)
         lines = [f"Input: {self._inputs.of_run(run)}", f"Its reply: {as_written(run.reply)}"]
         lines = list(shown.transcript) if run.transcript else [excerpt(line, 600) for line in lines]
         if wanted:

@@ -25,7 +25,7 @@ from ratchet._runner.budget import BudgetSpentError
 
 
 @dataclass(frozen=True, slots=True)
-class Toolbox:
+class ProposerSettings:
     """What the loop may revise with."""
 
     reviser: Model | None
@@ -51,17 +51,17 @@ class Ending:
         return self.confirmation is not None and self.confirmation.finding.outcome == "pass"
 
 
-def improve(backend: Backend, toolbox: Toolbox, start: str, cases: Split) -> Ending:
-    inputs, guards = Inputs(cases.train, start), toolbox.guards
+def improve(backend: Backend, settings: ProposerSettings, start: str, cases: Split) -> Ending:
+    inputs, guards = Inputs(cases.train, start), settings.guards
     prose = cache(partial(placing.prose, suffix=guards.suffix))
 
     def copied(run: Run, text: str) -> bool:
         return is_copied(inputs.of_run(run), prose(text))
 
-    edits = toolbox.reviser and Edits(toolbox.reviser, guards, toolbox.evidence_tokens)
+    edits = settings.reviser and Edits(settings.reviser, guards, settings.evidence_tokens)
     proposers: list[Proposer] = [edits] if edits else []
-    proposers += [Examples(inputs, guards, cases.holdout)] if toolbox.examples else []
-    proposers += [Lessons(toolbox.reviser, inputs, guards)] if toolbox.reviser else []
+    proposers += [Examples(inputs, guards, cases.holdout)] if settings.examples else []
+    proposers += [Lessons(settings.reviser, inputs, guards)] if settings.reviser else []
     schedule = Schedule(proposers, backend.attempts())
     search = Search(backend, Training(backend, cases.train, copied), start)
     try:

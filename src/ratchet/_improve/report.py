@@ -16,7 +16,7 @@ from ratchet._statistics.pairs import PairedRuns
 
 
 @dataclass(frozen=True, slots=True)
-class Shift:
+class MeanChange:
     """In what one task takes."""
 
     measure: rules.Gain
@@ -29,10 +29,10 @@ class HeldOut:
     case_ids: Sequence[str]
     cases: int
     pairs: int
-    pass_rate: Shift
-    cost: Shift | None
+    pass_rate: MeanChange
+    cost: MeanChange | None
     """In dollars, or in tokens where the model has no price."""
-    time: Shift | None
+    time: MeanChange | None
     mended: Sequence[str]
     broken: Sequence[str]
 
@@ -48,7 +48,7 @@ class HeldOut:
             case_ids=list(tallies),
             cases=len(tallies),
             pairs=len(evidence.pairs),
-            pass_rate=Shift("accuracy", before, gains),
+            pass_rate=MeanChange("accuracy", before, gains),
             cost=_change(rules.cost_of(means)),
             time=_change(rules.time_of(means)),
             mended=[name for name, tally in ran.items() if rules.looks_broken(tally.swapped())],
@@ -102,8 +102,8 @@ def payback(held_out: HeldOut | None, bills: Sequence[Bill]) -> int | None:
     return None if paid is None else math.ceil(paid / -cost.change.estimate)
 
 
-def _change(amount: rules.Amount | None) -> Shift | None:
+def _change(amount: rules.Amount | None) -> MeanChange | None:
     if amount is None or not any(amount.base):
         return None
     change = mean_change([b - a for a, b in zip(amount.base, amount.candidate, strict=True)])
-    return Shift(amount.name, fmean(amount.base), change) if change else None
+    return MeanChange(amount.name, fmean(amount.base), change) if change else None

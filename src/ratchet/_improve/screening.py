@@ -54,7 +54,7 @@ class Screening:
         self._training = training
         self._repeats: list[bool] = []
         """Whether each failure that ran again then passed."""
-        self.duds = 0
+        self.fruitless = 0
         """Revisions that mended nothing, or that the guards refused."""
         self._rechecked: Counter[str] = Counter()
         self._broken: Counter[str] = Counter()
@@ -67,7 +67,7 @@ class Screening:
         unrun = self._unrun(parent, child, "failed")
         self._training.run(child, ([c for c in shown if c in unrun] or unrun)[:FAILURES])
         if not child.cases("passed"):
-            self.duds += 1
+            self.fruitless += 1
             return False
         if len(self._repeats) < REPEATS // 2:
             cases = [case for case in child.cases("passed") if case in parent.cases("failed")]
@@ -98,11 +98,11 @@ class Screening:
     def holds_up(self, kept: Sequence[Candidate]) -> bool:
         """Whether the last version, a revision of the one before, is still the best one seen.
 
-        Only the last is doubted. If it holds up, it does so with all the earlier revisions in it.
+        Only the last is retested. If it holds up, it does so with all the earlier revisions in it.
         """
         *earlier, last = kept
-        doubted = last in self._unproved and self.reshuffles and not self.repeats_differ
-        if doubted and self._training.runs_left() >= FEWEST:
+        retested = last in self._unproved and self.reshuffles and not self.repeats_differ
+        if retested and self._training.runs_left() >= FEWEST:
             self._unproved.remove(last)
             if not self.gains(earlier[-1], last):
                 return False
@@ -120,7 +120,7 @@ class Screening:
     @property
     def _passes_to_trust(self) -> int:
         """Where revisions often mend nothing, those that mend a case may owe it to reshuffling."""
-        return min(MOST, FEWEST * max(0, self.duds - len(self._unproved) // 3))
+        return min(MOST, FEWEST * max(0, self.fruitless - len(self._unproved) // 3))
 
     @property
     def reshuffles(self) -> bool:

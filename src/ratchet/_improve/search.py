@@ -97,7 +97,7 @@ class Search:
 
     def prune(self, undo: Callable[[str, Edit], str]) -> None:
         """Take out of the best version the edits that it does as well without."""
-        for edits in self._doubtful_edits():
+        for edits in self._edits_to_prune():
             text = self.best.text
             for edit in reversed(edits):
                 text = undo(text, edit)
@@ -122,7 +122,7 @@ class Search:
         fates: list[str] = []
         seen = Observations(parent.text, runs, others, self._backend.attempts())
         for draft in proposer.propose(seen):
-            self._screening.duds += draft.status == "refused"
+            self._screening.fruitless += draft.status == "refused"
             if draft.after and not self._is_new(draft.after):
                 draft = replace(draft, after=None, status="refused", rationale=_REPEATED)
             if draft.after:
@@ -152,7 +152,7 @@ class Search:
         lucky = self._screening.reshuffles and not self._screening.repeats_differ
         return 2 * FEWEST if lucky and len(self.best.steps) > 1 else 0
 
-    def _doubtful_edits(self) -> Iterator[Sequence[Edit]]:
+    def _edits_to_prune(self) -> Iterator[Sequence[Edit]]:
         """Those whose cases all still fail, and then each revision that later ones may cover."""
         failing, steps = {case.id for case in self.best.cases("failed")}, self.best.steps
         if idle := [e for step in steps for e in step.edits if e.cases and failing >= {*e.cases}]:

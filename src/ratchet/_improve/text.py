@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ratchet._improve.report import HeldOut, Improvement, Shift
+from ratchet._improve.report import HeldOut, Improvement, MeanChange
 from ratchet._revise.spending import Bill
 from ratchet._terminal import dollars, listing, plural, shown
 
@@ -68,7 +68,7 @@ def _held_out(held_out: HeldOut) -> Iterator[str]:
     yield ""
 
 
-def _change(figure: Shift) -> str:
+def _change(figure: MeanChange) -> str:
     name, level, signed = FORMS[figure.measure]
     change = figure.change
     before, after = map(level.format, (figure.before, figure.before + change.estimate))

@@ -1,6 +1,5 @@
 """Everything that the model is asked besides acting: lessons, objections, merges and rules."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 

@@ -28,7 +28,7 @@ class Cell:
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class CaseRow:
     case: Case
     cells: Sequence[Cell]
     failing: bool
@@ -39,7 +39,7 @@ class Row:
 @dataclass(frozen=True, slots=True)
 class Grid:
     labels: Sequence[str]
-    rows: Sequence[Row]
+    rows: Sequence[CaseRow]
 
 
 def grid(runs: Mapping[str, Sequence[Run]], base: str, first: Sequence[str] = ()) -> Grid:
@@ -52,7 +52,7 @@ def grid(runs: Mapping[str, Sequence[Run]], base: str, first: Sequence[str] = ()
     rows = [_row(cases[case], list(map(_cell, cells))) for case, cells in sorted_runs.items()]
     named, place = set(first), list(runs).index(base)
 
-    def interest(row: Row) -> tuple[float, ...]:
+    def interest(row: CaseRow) -> tuple[float, ...]:
         before, *rates = (cell.rate for cell in (row.cells[place], *row.cells) if cell.runs)
         fall = before - min([before, *rates])
         return row.case.id in named, fall, row.differs, row.failing
@@ -60,9 +60,9 @@ def grid(runs: Mapping[str, Sequence[Run]], base: str, first: Sequence[str] = ()
     return Grid(list(runs), sorted(rows, key=interest, reverse=True))
 
 
-def _row(case: Case, cells: Sequence[Cell]) -> Row:
+def _row(case: Case, cells: Sequence[Cell]) -> CaseRow:
     states = {cell.state for cell in cells} - {"unrun"}
-    return Row(case, cells, failing=states != {"passed"}, differs=len(states) > 1)
+    return CaseRow(case, cells, failing=states != {"passed"}, differs=len(states) > 1)
 
 
 def _cell(runs: Sequence[Run]) -> Cell:

@@ -8,7 +8,7 @@ from typing import TypeVar
 from ratchet._results.records import Run
 from ratchet._revise.causes import Cause, group, in_turn, usable
 from ratchet._revise.earlier import Earlier
-from ratchet._revise.excerpts import Example, example, excerpt
+from ratchet._revise.excerpts import RunExcerpt, excerpt, run_excerpt
 from ratchet._revise.spending import PerRun, ToolUse, per_run, tool_use
 
 _BYTES_PER_TOKEN = 3
@@ -25,7 +25,7 @@ Shown = TypeVar("Shown")
 
 
 @dataclass(frozen=True, slots=True)
-class Headline:
+class CauseSummary:
     check: str
     rule: str
     reason: str
@@ -37,15 +37,15 @@ class Headline:
 class Evidence:
     passed: int
     failed: int
-    causes: Sequence[Headline]
-    failures: Sequence[Example]
+    causes: Sequence[CauseSummary]
+    failures: Sequence[RunExcerpt]
     passing_cases: Sequence[str]
-    passes: Sequence[Example]
+    passes: Sequence[RunExcerpt]
     per_run: PerRun
     tools: Sequence[ToolUse]
     earlier: Sequence[Earlier]
     """The newest first."""
-    other_causes: Sequence[Headline]
+    other_causes: Sequence[CauseSummary]
     """Seen under other versions alone."""
     left_out: dict[str, int]
     """How many more items each list would have had."""
@@ -67,35 +67,35 @@ def gather(
     """Of one version's runs, with those of other versions and the revisions so far."""
     runs = usable(runs)
     passes = [run for run in runs if run.status == "passed"]
-    solid = {run.case.id: run for run in passes}
+    passing = {run.case.id: run for run in passes}
     causes = group(runs)
     current = {run.id for run in runs}
     gone = [c for c in group([*runs, *usable(others)]) if c.runs[0].id not in current]
-    room = _Room(tokens * _BYTES_PER_TOKEN - _FRAME)
+    packer = _Packer(tokens * _BYTES_PER_TOKEN - _FRAME)
     # Each list may take a share of what those before it left, so the order is their priority.
-    headlines = room.take("causes", causes, _headline, 0.5)
-    other_causes = room.take("other_causes", gone, _headline, 0.25)
-    revisions = room.take("earlier", _telling_first(earlier), lambda entry: entry, 0.3)
-    tools = room.take("tools", tool_use(runs), lambda use: use, 0.15)
-    passing_cases = room.take("passing_cases", list(solid), excerpt, 0.05)
-    dearest = sorted(solid.values(), key=lambda run: -(run.usage.total if run.usage else 0))
-    shown = room.take("passes", dearest, example, 0.3 if causes else 1, most=_MOST_PASSES)
+    summaries = packer.take("causes", causes, _summary, 0.5)
+    other_causes = packer.take("other_causes", gone, _summary, 0.25)
+    revisions = packer.take("earlier", _telling_first(earlier), lambda entry: entry, 0.3)
+    tools = packer.take("tools", tool_use(runs), lambda use: use, 0.15)
+    passing_cases = packer.take("passing_cases", list(passing), excerpt, 0.05)
+    costliest = sorted(passing.values(), key=lambda run: -(run.usage.total if run.usage else 0))
+    shown = packer.take("passes", costliest, run_excerpt, 0.3 if causes else 1, most=_MOST_PASSES)
     return Evidence(
         passed=len(passes),
         failed=len(runs) - len(passes),
-        causes=headlines,
-        failures=room.take("failures", in_turn(c.runs for c in causes), example, 1),
+        causes=summaries,
+        failures=packer.take("failures", in_turn(c.runs for c in causes), run_excerpt, 1),
         passing_cases=passing_cases,
         passes=shown,
         per_run=per_run(runs),
         tools=tools,
         earlier=[entry for entry in reversed(earlier) if any(entry is r for r in revisions)],
         other_causes=other_causes,
-        left_out=room.left_out,
+        left_out=packer.left_out,
     )
 
 
-class _Room:
+class _Packer:
     def __init__(self, size: int) -> None:
         self._left = size
         self.left_out: dict[str, int] = {}
@@ -122,10 +122,10 @@ class _Room:
         return taken
 
 
-def _headline(cause: Cause) -> Headline:
+def _summary(cause: Cause) -> CauseSummary:
     cases = list(dict.fromkeys(run.case.id for run in cause.runs))[:_CASES_PER_CAUSE]
     check, rule, reason = map(excerpt, (cause.check, cause.rule, cause.reason))
-    return Headline(check, rule, reason, len(cause.runs), [excerpt(case) for case in cases])
+    return CauseSummary(check, rule, reason, len(cause.runs), [excerpt(case) for case in cases])
 
 
 def _telling_first(earlier: Sequence[Earlier]) -> list[Earlier]:

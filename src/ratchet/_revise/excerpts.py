@@ -14,7 +14,7 @@ _CHARACTERS = 4_000
 
 
 @dataclass(frozen=True, slots=True)
-class Example:
+class RunExcerpt:
     case: str
     transcript: Sequence[str]
     failed_checks: Sequence[str]
@@ -28,13 +28,13 @@ def excerpt(text: str, most: int = 300) -> str:
     return f"{text[: most * 2 // 3]}[...]{text[-most // 3 :]}"
 
 
-def example(run: Run) -> Example:
+def run_excerpt(run: Run) -> RunExcerpt:
     lines = list(_lines(run))
     if (excess := len(lines) - _MOST_LINES) > 0:
         lines[1 : excess + 1] = [f"({excess} lines left out)"]
     longest = _longest_line([len(line) for line in lines])
     failed = [f"{check.name}: {check.reason}" for check in run.checks if not check.passed]
-    return Example(
+    return RunExcerpt(
         excerpt(run.case.id),
         [excerpt(line, longest) for line in lines],
         [excerpt(line, 400) for line in failed[:5]],

@@ -1,6 +1,5 @@
 """The record of every attempt to revise: one small file each, so that branches merge cleanly."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
@@ -12,14 +11,14 @@ from ratchet._errors import InputError, check_format
 from ratchet._files import create_if_absent, digest, read_text
 from ratchet._models.interface import Usage
 from ratchet._revise.effect import Effect
-from ratchet._revise.proposal import Edit, Status
+from ratchet._revise.proposal import Edit, ProposalStatus
 from ratchet._secrets import redacted_json
 
 FOLDER = Path("results", "history")
 FORMAT = 2
 """Format 1 lacks `proposer` and `result_sha256`, and is read with their defaults."""
 
-Outcome: TypeAlias = Status | Literal["refused", "kept", "dropped", "unconfirmed"]
+AttemptStatus: TypeAlias = ProposalStatus | Literal["refused", "kept", "dropped", "unconfirmed"]
 """The last three are those of `improve`."""
 
 
@@ -32,7 +31,7 @@ class Attempt:
     parent_sha256: str
     version: str | None
     """The file that was written, if one was."""
-    status: Outcome
+    status: AttemptStatus
     rationale: str
     edits: Sequence[Edit]
     reviser: str

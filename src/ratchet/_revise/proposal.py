@@ -9,13 +9,15 @@ from typing import Literal, Self, TypeAlias, get_args
 from ratchet._agent import schemas
 from ratchet._models.interface import Reply, Schema
 
-Status: TypeAlias = Literal["revised", "unchanged", "insufficient_evidence"]
+ProposalStatus: TypeAlias = Literal["revised", "unchanged", "insufficient_evidence"]
 
 _REASONING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _TEXT = {"type": "string"}
 
 
-def schema(statuses: Sequence[Status] = get_args(Status), bounded: bool = False) -> Schema:
+def schema(
+    statuses: Sequence[ProposalStatus] = get_args(ProposalStatus), bounded: bool = False
+) -> Schema:
     """A model writes the keys in this order, so it reasons before it decides.
 
     A small one may go on with a list until it times out, unless the lists are `bounded`.
@@ -44,7 +46,7 @@ class Edit:
 
 @dataclass(frozen=True, slots=True)
 class Proposal:
-    status: Status
+    status: ProposalStatus
     rationale: str
     edits: Sequence[Edit]
 

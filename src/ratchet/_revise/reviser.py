@@ -20,7 +20,7 @@ from ratchet._revise.excerpts import excerpt
 from ratchet._revise.guards import Guards
 from ratchet._revise.parent import Parent
 from ratchet._revise.placing import apply
-from ratchet._revise.proposal import Edit, Proposal, RefusalError, Status, schema
+from ratchet._revise.proposal import Edit, Proposal, ProposalStatus, RefusalError, schema
 from ratchet._secrets import redact
 from ratchet._versions import split_rules
 
@@ -35,7 +35,7 @@ _GOALS = {
     "cost": "Remove work that serves no purpose, and keep every check that has one. If there is "
     "none, give the status `unchanged` and no edits.",
 }
-_STATUSES: dict[Goal, Sequence[Status]] = {
+_STATUSES: dict[Goal, Sequence[ProposalStatus]] = {
     "accuracy": ("revised", "insufficient_evidence"),
     "cost": ("revised", "unchanged", "insufficient_evidence"),
 }
@@ -48,7 +48,7 @@ class Draft:
     before: str
     after: str | None
     """The revised text, if the reviser made edits and the guards let them through."""
-    status: history.Outcome
+    status: history.AttemptStatus
     rationale: str
     edits: Sequence[Edit]
     tokens: Usage | None = Usage()  # noqa: RUF009

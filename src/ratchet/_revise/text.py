@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator, Mapping
 
 from ratchet._models.interface import total_cost, total_usage
+from ratchet._revise.command import Preview, Revision
 from ratchet._revise.reviser import TRIES
-from ratchet._revise.step import Preview, Revision
 from ratchet._terminal import dollars, listing, shown
 
 

@@ -1,9 +1,9 @@
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from ratchet._cli.common import AsJson, HtmlFile, emit, load_dotenv
+from ratchet._cli.revising import Out
 from ratchet._files import overwrite
 from ratchet._terminal import say
 
@@ -37,21 +37,16 @@ def learn(
         list[str] | None,
         typer.Option(metavar="TEXT", help="A lesson to start with. May be repeated."),
     ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE", help="Where to write the version. Default: beside its parent."
-        ),
-    ] = None,
+    out: Out = None,
     html: HtmlFile = None,
     as_json: AsJson = False,
 ) -> None:
     """Let an agent learn from its failures. What it learns is written as a version."""
-    from ratchet._learn import project, text
+    from ratchet._learn import command, text
     from ratchet._models.connect import agent_model_name
 
     load_dotenv()
-    report, learned = project.run(
+    report, learned = command.run(
         agent,
         memory=memory,
         seed=seed,

@@ -21,19 +21,19 @@ def revise(
     """Write the next version from saved results. If there is none to write, say why."""
     from ratchet._results.read import read_results
     from ratchet._revise import text
+    from ratchet._revise.command import RevisionTask
     from ratchet._revise.parent import check_free
     from ratchet._revise.reviser import choose_model
-    from ratchet._revise.step import Step
 
     load_dotenv()
     reviser = revising.named(reviser)
     check_free(out)
-    step = Step.prepare(read_results(files), start, evidence_tokens)
+    task = RevisionTask.prepare(read_results(files), start, evidence_tokens)
     if dry_run:
-        emit(step.preview(reviser), text.render_preview, as_json)
+        emit(task.preview(reviser), text.render_preview, as_json)
         return
-    model = choose_model(reviser, on_standin=all(run.by_standin for run in step.runs))
-    revision = step.revise(model, max_growth, out)
+    model = choose_model(reviser, on_standin=all(run.by_standin for run in task.runs))
+    revision = task.revise(model, max_growth, out)
     emit(revision, text.render, as_json)
     if revision.attempt.status == "refused":
         raise typer.Exit(3)

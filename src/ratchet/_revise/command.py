@@ -43,7 +43,7 @@ class Preview:
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class RevisionTask:
     parent: Parent
     runs: Sequence[Run]
     evidence: Evidence

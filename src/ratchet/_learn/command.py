@@ -1,4 +1,4 @@
-"""Learning in a project folder: finds the agent's course, and saves all that comes of it."""
+"""`ratchet learn`: finds the agent's course, and saves all that comes of it."""
 
 import hashlib
 import importlib
@@ -25,7 +25,7 @@ from ratchet._revise.reviser import Draft
 from ratchet._runner import upgrade
 from ratchet._runner.store import Job, open_store
 from ratchet._runner.stored_model import StoredModel
-from ratchet._secrets import redact
+from ratchet._secrets import redacted_json
 from ratchet._terminal import clip, listing
 from ratchet._versions import age
 
@@ -162,8 +162,7 @@ def _save(folder: Path, summary: Report, learned: Learned) -> Path:
     ]
     tasks = [played.task for run in learned.runs for played in run]
     saved = {"format": FORMAT, "report": asdict(summary), "tasks": tasks, "conversations": talks}
-    text = json.dumps(redact(saved), indent=1, default=lambda value: redact(repr(value)))
-    create_if_absent(path, f"{text}\n")
+    create_if_absent(path, redacted_json(saved, indent=1) + "\n")
     return path
 
 
@@ -176,5 +175,5 @@ def _draft(summary: Report, learned: Learned, before: str) -> Draft:
         f"{setup.seed}. Lessons: {len(summary.lessons)}. Rules: {rules}."
     )
     after = learned.version if summary.version else None
-    status: history.Outcome = "revised" if after else "unchanged"
+    status: history.AttemptStatus = "revised" if after else "unchanged"
     return Draft(before, after, status, why, (), spent.tokens, spent.cost, "learn")
