@@ -103,7 +103,8 @@ def test_promptfoos_own_shape_is_kept_and_a_misplaced_assert_is_no_input(read):
         ("a.yaml", "- {q: a, q: b}", "q is given twice"),
         ("a.yaml", "- Hi", "case 1: a case must have named fields"),
         ("a.yaml", "- {expected: a}", "has no input"),
-        ("a.xlsx", "", "Save them as CSV"),
+        ("a.xlsx", "q,expected\na,b\n", "is no .xlsx workbook"),
+        ("a.ods", "", "Save them as .xlsx, CSV"),
     ],
 )
 def test_what_cannot_be_read_is_refused_with_its_place(read, name, text, cause):

@@ -1,10 +1,10 @@
-"""From a CSV, YAML, JSON or JSON Lines file to one record for each case."""
+"""From a workbook or a CSV, YAML, JSON or JSON Lines file to one record for each case."""
 
 import csv
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice, zip_longest
@@ -13,9 +13,10 @@ from typing import Any
 
 import yaml
 
+from ratchet._cases.encoding import decoded
 from ratchet._cases.names import check_kind, plain
 from ratchet._errors import InputError
-from ratchet._files import MEGABYTE, read_text
+from ratchet._files import MEGABYTE
 from ratchet._json import parse
 from ratchet._yaml import YamlLoader, read_yaml
 
@@ -23,6 +24,7 @@ LARGEST_FILE = 50 * MEGABYTE
 
 _DELIMITERS = ",;\t|"
 _LATEST_HEADER = 20
+_NO_HEADER = "has no header row that names an input and a check, such as: message,expected"
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,19 +51,49 @@ for _tag in ("bool", "int", "float", "timestamp", "value"):
 
 def read_records(path: Path) -> Iterator[Record]:
     match path.suffix.lower():
-        case ".csv" | ".tsv":
+        case ".csv" | ".tsv" | ".txt":
             return _rows(path, _text(path))
+        case ".xlsx" | ".xlsm":
+            return _sheets(path)
         case ".yaml" | ".yml":
             return _items(path, read_yaml(path, _AsTyped, LARGEST_FILE))
         case ".json":
             return _items(path, _json(_text(path), str(path)))
         case ".jsonl" | ".ndjson":
             return _lines(path, _text(path))
-    raise InputError(f"Cannot read cases from {path}. Save them as CSV UTF-8, YAML or JSON Lines.")
+    raise InputError(f"Cannot read cases from {path}. Save them as .xlsx, CSV, YAML or JSON Lines.")
+
+
+def _content(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(LARGEST_FILE + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    if len(content) > LARGEST_FILE:
+        raise InputError(f"{path} is larger than the limit of {LARGEST_FILE // MEGABYTE} MB.")
+    return content
 
 
 def _text(path: Path) -> str:
-    return re.sub(r"\r\n?", "\n", read_text(path, LARGEST_FILE))
+    return re.sub(r"\r\n?", "\n", decoded(path, _content(path)))
+
+
+def _sheets(path: Path) -> Iterator[Record]:
+    from ratchet._cases.workbook import read_sheets
+
+    for place, rows in read_sheets(path, _content(path)):
+        header: list[str] = []
+        for number, cells in rows:
+            row = [cell if isinstance(cell, str) else "" for cell in cells]
+            if not header:
+                header = row if _is_header(row) else []
+            elif unread := [cell for cell in cells if isinstance(cell, InputError)]:
+                raise unread[0]
+            elif row != header and any(cell.strip() for cell in row):
+                yield _row(f"{place}, row {number}", header, row)
+        if not header:
+            raise InputError(f"{place} {_NO_HEADER}. Hide the sheet if it holds no cases.")
 
 
 def _rows(path: Path, text: str) -> Iterator[Record]:
@@ -89,11 +121,13 @@ def _header(path: Path, text: str) -> tuple[str, list[str]]:
     )
     for rows in islice(zip_longest(*readers, fillvalue=()), _LATEST_HEADER):
         for delimiter, row in zip(_DELIMITERS, rows, strict=True):
-            if sum(map(bool, row)) > 1 and any(map(check_kind, row)):
+            if _is_header(row):
                 return delimiter, list(row)
-    raise InputError(
-        f"{path} has no header row that names an input and a check, such as: message,expected"
-    )
+    raise InputError(f"{path} {_NO_HEADER}")
+
+
+def _is_header(row: Sequence[str]) -> bool:
+    return sum(map(bool, row)) > 1 and any(map(check_kind, row))
 
 
 def _row(place: str, header: list[str], row: list[str]) -> Record:

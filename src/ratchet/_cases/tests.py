@@ -25,7 +25,7 @@ _TRUTHS = {
 
 
 def read_cases(path: Path) -> list[Test]:
-    """The cases of a CSV, YAML, JSON or JSON Lines file. Raises InputError, naming the line."""
+    """The cases of an .xlsx, CSV, YAML, JSON or JSON Lines file. An InputError names the line."""
     tests = []
     places: dict[str, str] = {}
     for record in read_records(path):
