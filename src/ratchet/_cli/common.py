@@ -13,6 +13,7 @@ import typer
 
 from ratchet._errors import InputError
 from ratchet._files import read_text
+from ratchet._promptfoo import env_file
 from ratchet._secrets import SECRET_NAME, redact
 from ratchet._terminal import inert
 
@@ -54,21 +55,28 @@ HtmlFile = Annotated[
 def load_dotenv() -> None:
     """As promptfoo does, so that a key kept there is both used and hidden."""
     if (path := Path(".env")).is_file():
-        import dotenv
-
-        dotenv.load_dotenv(stream=StringIO(read_text(path)), interpolate=False)
+        for name, value in env_file.parse(read_text(path)).items():
+            os.environ.setdefault(name, value)
 
 
 def hide_secrets_from_above() -> None:
-    """An agent may load a .env from a folder above, and quote it. Only its secrets are taken."""
-    for path in (folder / ".env" for folder in Path.cwd().parents):
-        if os.path.isfile(path) and os.access(path, os.R_OK):  # noqa: PTH113
-            import dotenv
+    """An agent may load a .env itself, also from a folder above, and quote it.
 
-            text = StringIO(path.read_text(errors="replace"))
-            for name, value in dotenv.dotenv_values(stream=text, interpolate=False).items():
-                if value and SECRET_NAME.match(name) and value != os.environ.get(name):
-                    os.environ[f"DOTENV{len(path.parts)}_{name}"] = value
+    Only the secrets are taken, as each of the two usual parsers reads them.
+    """
+    here = Path.cwd()
+    for path in (folder / ".env" for folder in (here, *here.parents)):
+        if os.path.isfile(path) and os.access(path, os.R_OK):  # noqa: PTH113
+            from dotenv.parser import parse_stream
+
+            text = path.read_text("utf-8-sig", "replace")
+            by_node = env_file.parse(text)
+            by_python = {entry.key: entry.value for entry in parse_stream(StringIO(text))}
+            loaded = by_node if path.parent == here else os.environ
+            for name, value in (*by_python.items(), *by_node.items()):
+                if name and value and SECRET_NAME.match(name) and value != loaded.get(name):
+                    mark = "" if value == by_python.get(name) else "N"
+                    os.environ[f"DOTENV{len(path.parts)}{mark}_{name}"] = value
 
 
 def emit(report: Report, render: Callable[[Report], str], as_json: bool) -> None:
