@@ -14,12 +14,14 @@ from typing import Any
 from ratchet._errors import InputError
 from ratchet._files import MEGABYTE, read_text
 from ratchet._results.identity import read_case, tell_apart
+from ratchet._results.plan import Plan
 from ratchet._results.records import Case, Column, Origin, Results, Row, Run
 from ratchet._results.rows import read_run
 
 LARGEST_FILE = 2_000 * MEGABYTE
 
 _FIX = "Save results with: promptfoo eval -o results.json"
+_NO_METADATA = (None, {"__promptfoo": {"remote": True}})
 _LABEL_WITH_TEXT = re.compile(r"(.+?\.(?:md|txt|j2|json|ya?ml)): .*", re.DOTALL)
 
 
@@ -30,7 +32,7 @@ class NoRunsError(InputError):
 def read_results(paths: Sequence[Path]) -> Results:
     """Merge the files. A run that is given twice counts once."""
     merged: dict[Column, dict[str, Run]] = {}
-    planned: dict[str, Case] = {}
+    plan = Plan()
     with _no_collection():
         for path in paths:
             try:
@@ -40,8 +42,13 @@ def read_results(paths: Sequence[Path]) -> Results:
             try:
                 if saved["results"].get("version", 3) < 3:
                     raise InputError(f"{path} comes from a promptfoo that is too old. {_FIX}")
+                if setting := _stripped(saved["results"]["results"]):
+                    raise InputError(
+                        f"{path} was saved with {setting}, which removes what is needed to judge "
+                        "it. Save the results again without that setting."
+                    )
+                plan.add(saved)
                 _merge(_runs(saved), merged, path)
-                planned |= {case.id: case for case in _planned(saved)}
             except (AttributeError, LookupError, RecursionError, TypeError, ValueError) as error:
                 raise InputError(
                     f"{path} does not hold promptfoo results ({error!r:.200}). {_FIX}"
@@ -49,7 +56,7 @@ def read_results(paths: Sequence[Path]) -> Results:
         runs = {column: _without_replays(found) for column, found in merged.items() if found}
         if not runs:
             raise NoRunsError(f"There are no runs in {', '.join(map(str, paths))}.")
-        return Results(runs, _unrun(planned, runs))
+        return Results(runs, plan.unrun(run.case for run in chain(*runs.values())))
 
 
 def read_column(prompt: Row, origin: Origin, earlier: Container[Column], mark: str = "") -> Column:
@@ -87,6 +94,19 @@ def _parsed(path: Path) -> Any:
     except (AttributeError, LookupError, TypeError):
         raise InputError(f"{path} does not hold promptfoo results. {_FIX}") from None
     return {"results": {"prompts": prompts, "results": rows}}
+
+
+def _stripped(rows: Sequence[Row]) -> str | None:
+    """promptfoo gives every test its vars and metadata, if only empty, and every pass a grade."""
+    for row in rows:
+        test = row["testCase"]
+        if row.get("metadata") == {} and test.get("metadata") in _NO_METADATA:
+            return "PROMPTFOO_STRIP_METADATA"  # It holds ids, `critical`, splits and HTTP statuses.
+        if row.get("vars") == {} and "vars" not in test and "id" not in test.get("metadata", ()):
+            return "PROMPTFOO_STRIP_TEST_VARS"
+        if row.get("success") is True and row.get("gradingResult", {}) is None:
+            return "PROMPTFOO_STRIP_GRADING_RESULT"
+    return None
 
 
 def _merge(
@@ -133,24 +153,6 @@ def _without_replays(found: dict[str, Run]) -> list[Run]:
         answers.setdefault((run.case.id, run.repeat, repr(run.output)), []).append(run)
     kept = ([run for run in same if not run.cached] or same[:1] for same in answers.values())
     return list(chain.from_iterable(kept))
-
-
-def _planned(saved: Row) -> Iterator[Case]:
-    """The config's cases, which promptfoo saves whole, whatever was filtered out or cut short."""
-    config = saved.get("config") or {}
-    filtered = (saved.get("runtimeOptions") or {}).get("providerFilter")
-    for test in config.get("tests") or ():
-        if isinstance(test, dict) and not (
-            filtered and (test.get("providers") or test.get("prompts"))
-        ):
-            yield read_case(test, config.get("basePath") or "")
-
-
-def _unrun(planned: dict[str, Case], runs: dict[Column, list[Run]]) -> int:
-    """Counted rather than matched, as defaults and hooks change a case on its way to a row."""
-    ran = {run.case.id: run.case for run in chain.from_iterable(runs.values())}
-    agents = {str(case.metadata.get("agent")) for case in ran.values()} | {"None"}
-    return max(0, sum(str(c.metadata.get("agent")) in agents for c in planned.values()) - len(ran))
 
 
 @contextmanager
