@@ -15,7 +15,10 @@ from pydantic import TypeAdapter
 from ratchet import Conversation, Episode, ModelError, Settings, Transcript, Usage, connect
 from ratchet._errors import ModelUnavailableError
 from ratchet._models import openai_agents
+from ratchet._promptfoo.provider import failure
+from ratchet._results.errors import fault_of
 from support.retail import approve, case, do, failures, play, read, refund, report
+from support.reviser import a_case
 
 NAME = "openai:agents-api:gpt-6.1-sol"
 AGENT = {
@@ -45,7 +48,7 @@ class Service:
 
     def __init__(self):
         self.script, self.inputs, self.turns, self.items, self.actions = [], [], [], [], []
-        self.estimate = None
+        self.estimate, self.expiry = None, True
         self.status, self.lag, self.usage_at, self.usage_lag = "idle", None, 0, 0
 
     def post(self, path, body):
@@ -116,10 +119,13 @@ def service(monkeypatch):
 
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["content-length"])))
-            self.answer(state.post(self.path, body))
+            if "expires_after" in body and not state.expiry:
+                self.answer({"error": {"message": "Unknown", "param": "expires_after"}}, 400)
+            else:
+                self.answer(state.post(self.path, body))
 
-        def answer(self, body):
-            self.send_response(200)
+        def answer(self, body, status=200):
+            self.send_response(status)
             self.send_header("content-type", "application/json")
             self.end_headers()
             self.wfile.write(json.dumps(body).encode())
@@ -183,20 +189,42 @@ def test_a_total_that_falls_does_not_spoil_the_run(service):
     assert (answer.ending, run.usage.output) == ("answered", 150)
 
 
-def test_a_turn_that_runs_out_of_tokens_is_cut_off(service):
-    service.script = ["max_output_tokens"]
-    assert say()[0].ending == "cut_off"
+@pytest.mark.parametrize(
+    ("code", "ending"),
+    [
+        ("max_output_tokens", "cut_off"),
+        ("context_length_exceeded", "cut_off"),
+        ("misalignment_policy_violation", "refused"),
+    ],
+)
+def test_a_turn_that_is_too_long_or_is_blocked_is_graded(service, code, ending):
+    service.script = [code]
+    assert say()[0].ending == ending
+
+
+def test_a_session_starts_without_an_expiry_where_none_is_offered(service):
+    service.script, service.expiry = [{}], False
+    assert say()[0].ending == "answered"
+    assert "expires_after" not in service.inputs[0]
 
 
 @pytest.mark.parametrize(
     ("code", "kind"),
-    [("rate_limit_exceeded", ModelError), ("credit_balance_exhausted", ModelUnavailableError)],
+    [
+        ("rate_limit_exceeded", ModelError),
+        ("server_error", ModelError),
+        ("credit_balance_exhausted", ModelUnavailableError),
+        ("project_spend_limit_exceeded", ModelUnavailableError),
+        ("authentication_error", ModelUnavailableError),
+    ],
 )
 def test_a_failed_turn_is_an_outage(service, code, kind):
     service.script = [code]
-    with pytest.raises(ModelError, match=f"{code}: It went wrong") as caught:
+    with pytest.raises(ModelError, match="It went wrong") as caught:
         say()
     assert type(caught.value) is kind
+    row = failure(caught.value, getattr(caught.value, "status", None))
+    assert fault_of({"error": row["error"], "response": row}, [], a_case("c")).whose == "outside"
 
 
 def test_a_turn_that_never_ends_is_cancelled(service):

@@ -7,10 +7,13 @@ from email.utils import formatdate
 import pytest
 
 from ratchet import (
+    Conversation,
+    Episode,
     InputError,
     ModelError,
     Request,
     Settings,
+    Tool,
     ToolResult,
     ToolSpec,
     Usage,
@@ -213,12 +216,16 @@ def test_a_refused_key_or_model_is_one_line_without_the_key(server, name, status
             {"type": "invalid_request_error", "message": "Your credit balance is low"},
         ),
         (MODELS[2], 402, {"type": "billing_error"}),
+        (MODELS[2], 400, {"message": "You have reached your specified API usage limits."}),
+        (MODELS[1], 429, {"code": "project_spend_limit_exceeded"}),
+        (MODELS[0], 200, {"code": "server_error", "type": "insufficient_quota"}),
     ],
 )
 def test_an_empty_account_stops_the_calls(server, name, status, error):
     server.script(Raw(status, {"error": error}))
     with pytest.raises(ModelUnavailableError, match="credit"):
-        connect(name, Settings(retries=0)).complete(Request("", [UserMessage("Hi")]))
+        connect(name).complete(HELLO)
+    assert len(server.requests) == 1
 
 
 def test_another_server_gets_its_reasoning_back_and_no_schema_beside_tools(server):
@@ -233,11 +240,59 @@ def test_another_server_gets_its_reasoning_back_and_no_schema_beside_tools(serve
     assert server.requests[1]["messages"][2] == message | {"content": None}
 
 
-def test_anthropic_is_sent_no_bound_on_a_list_and_no_effort_that_it_lacks(server):
+def test_reasoning_goes_back_with_a_plain_reply_too(server):
+    message = {"role": "assistant", "content": "Which order?", "reasoning_content": "Hm."}
+    server.script(Raw(200, {"choices": [{"message": message}]}))
+    reply = connect(MODELS[1]).complete(WITH_TOOLS)
+    connect(MODELS[1]).complete(replace(WITH_TOOLS, messages=[reply, UserMessage("A1")]))
+    assert server.requests[1]["messages"][1] == message
+
+
+@pytest.mark.parametrize("reason", ["error", "abort", "insufficient_system_resource"])
+def test_a_reply_that_the_server_broke_off_is_no_answer(server, reason):
+    choice = {"message": {"content": "Your refund is"}, "finish_reason": reason}
+    server.script(Raw(200, {"choices": [choice]}))
+    with pytest.raises(ModelError, match=f"answered with an error: {reason}"):
+        connect(MODELS[1]).complete(HELLO)
+
+
+def test_a_response_that_a_safety_system_blocked_is_a_refusal_and_no_outage(server):
+    error = {"code": "misalignment_policy_violation", "message": "Blocked."}
+    usage = {"input_tokens": 150, "output_tokens": 10}
+    server.script(Raw(200, {"status": "failed", "error": error, "output": [], "usage": usage}))
+    reply = connect(MODELS[0]).complete(HELLO)
+    assert (reply.stop, reply.cost > 0) == ("refused", True)
+
+
+def test_anthropic_is_sent_bounds_only_as_a_description(server):
     server.script(Say("[]"))
-    connect(MODELS[2]).complete(
-        Request("", [UserMessage("Hi")], (), {"type": "array", "maxItems": 2})
-    )
-    assert server.requests[0]["output_config"]["format"]["schema"] == {"type": "array"}
+    shape = {"type": "array", "maxItems": 2, "items": {"type": "integer", "minimum": 1}}
+    connect(MODELS[2]).complete(replace(HELLO, schema=shape))
+    assert server.requests[0]["output_config"]["format"]["schema"] == {
+        "type": "array",
+        "items": {"type": "integer", "description": "{minimum: 1}"},
+        "description": "{maxItems: 2}",
+    }
+
+
+def test_anthropic_has_no_effort_none(server):
     with pytest.raises(InputError, match="no effort"):
         connect(MODELS[2], Settings(effort="none"))
+
+
+def test_no_tool_runs_after_anthropic_failed_to_enforce_the_schema(server):
+    call = {"type": "tool_use", "id": "c", "name": "look", "input": {"id": "A1"}}
+    failed = {"content": [call], "stop_reason": "schema_enforcement_failed"}
+    server.script(Raw(200, failed), Say("Done"))
+    ran, episode = [], Episode(connect(MODELS[2]), "Help.")
+    Conversation(episode, [Tool(WITH_TOOLS.tools[0], lambda **given: ran.append(given))]).say("Hi")
+    assert (ran, len(server.requests)) == ([], 2)
+
+
+def test_a_lost_identity_token_is_no_crash_of_the_agent(server, monkeypatch, tmp_path):
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("IDENTITY_TOKEN_FILE", "FEDERATION_RULE_ID", "ORGANIZATION_ID"):
+        monkeypatch.setenv(f"ANTHROPIC_{name}", str(tmp_path / "absent"))
+    with pytest.raises(ModelUnavailableError, match="absent"):
+        connect(MODELS[2]).complete(HELLO)

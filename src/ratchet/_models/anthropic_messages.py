@@ -1,14 +1,14 @@
 """Anthropic's Messages API."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
 import anthropic
 
-from ratchet._errors import InputError
-from ratchet._models.faults import explained, http_client, raise_for_error_body, received
+from ratchet._errors import InputError, ModelUnavailableError
+from ratchet._models.faults import explained, http_client, one_line, raise_for_error_body, received
 from ratchet._models.interface import (
     Message,
     Reply,
@@ -51,8 +51,12 @@ class AnthropicMessages:
 
     def complete(self, request: Request) -> Reply:
         body = self._body(request)
-        with explained(anthropic, self.name):
-            return received(self._read(self._client.messages.create(**body)))
+        try:
+            with explained(anthropic, self.name):
+                return received(self._read(self._client.messages.create(**body)))
+        except (anthropic.CredentialsError, anthropic.WorkloadIdentityError) as error:
+            cause = one_line(str(error))
+            raise ModelUnavailableError(f"{self.name} has no API key: {cause}.", 401) from None
 
     def _body(self, request: Request) -> dict[str, Any]:
         body: dict[str, Any] = {
@@ -74,7 +78,9 @@ class AnthropicMessages:
             body["cache_control"] = _CACHE
         output: dict[str, Any] = {}
         if request.schema:
-            output["format"] = {"type": "json_schema", "schema": _accepted(request.schema)}
+            # The API refuses bounds and patterns, so they move into the descriptions.
+            accepted = anthropic.transform_schema(dict(request.schema))
+            output["format"] = {"type": "json_schema", "schema": accepted}
         if self._settings.effort:
             output["effort"] = self._settings.effort
         return body | {"output_config": output} if output else body
@@ -135,11 +141,3 @@ def _blocks(message: Message) -> list[dict[str, Any]]:
                 for block in message.native
                 if block["type"] != "text" or block.get("text", "").strip()
             ]
-
-
-def _accepted(schema: Any) -> Any:
-    """The API refuses a schema that bounds the length of a list."""
-    if not isinstance(schema, Mapping):
-        return schema
-    bounded = schema.get("type") == "array"
-    return {k: _accepted(v) for k, v in schema.items() if not (bounded and k == "maxItems")}

@@ -19,7 +19,10 @@ LONGEST_WAIT = 120
 """Seconds. OpenAI's SDK gives up past this; Anthropic's would sleep for as long as it is told."""
 
 _OWN_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "OLLAMA_API_KEY")
-_NO_CREDIT = re.compile("insufficient_quota|billing_error|credit balance")
+_NO_CREDIT = re.compile(
+    r"insufficient_quota|billing_(error|not_active)|(spend|usage)_limit_exceeded"
+    r"|credit_balance_exhausted|credit balance is (too )?low|API usage limits"
+)
 _FIXES = {
     401: "Check the API key.",
     403: "Check what the API key may use.",
@@ -28,13 +31,14 @@ _FIXES = {
 
 
 def http_client(sdk: ModuleType) -> Any:
-    """The SDK's own HTTP client, told not to retry where the wait would be too long."""
+    """The SDK's own HTTP client, told not to retry where that is of no use."""
 
-    def refuse_long_waits(response: Any) -> None:
-        if _wait(response.headers) > LONGEST_WAIT:
+    def refuse_retry(response: Any) -> None:
+        broke = response.status_code == 429 and _NO_CREDIT.search(str(response.read()))
+        if broke or _wait(response.headers) > LONGEST_WAIT:
             response.headers["x-should-retry"] = "false"
 
-    return sdk.DefaultHttpxClient(event_hooks={"response": [refuse_long_waits]})
+    return sdk.DefaultHttpxClient(event_hooks={"response": [refuse_retry]})
 
 
 @contextmanager
@@ -51,7 +55,7 @@ def explained(sdk: ModuleType, model: str) -> Iterator[None]:
             fix = f"It asks for a wait of {wait / 60:,.0f} minutes."
             raise ModelUnavailableError(f"{message} {fix}", 429) from None
         if status == 402 or _NO_CREDIT.search(str(error.body)):
-            raise ModelUnavailableError(f"{message} Check the account's credit.", 429) from None
+            raise _without_credit(message) from None
         raise ModelError(message) from None
     except sdk.APITimeoutError:
         raise ModelError(f"{model} timed out. RATCHET_TIMEOUT sets the limit.") from None
@@ -86,7 +90,12 @@ def received(reply: Reply) -> Reply:
 def raise_for_error_body(model: str, response: Any) -> None:
     """Gateways report some failures with status 200."""
     if error := getattr(response, "error", None):
-        raise ModelError(f"{model} answered with an error: {one_line(error)}.")
+        message = f"{model} answered with an error: {one_line(error)}."
+        raise _without_credit(message) if _NO_CREDIT.search(str(error)) else ModelError(message)
+
+
+def _without_credit(message: str) -> ModelUnavailableError:
+    return ModelUnavailableError(f"{message} Check the account's credit.", 429)
 
 
 def _wait(headers: Any) -> float:

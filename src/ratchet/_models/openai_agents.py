@@ -15,7 +15,7 @@ from openai.types.beta.agents.sessions import Turn
 
 from ratchet._errors import ModelError, ModelUnavailableError
 from ratchet._models import openai_common as common
-from ratchet._models.faults import explained, one_line, received
+from ratchet._models.faults import explained, one_line, raise_for_error_body, received
 from ratchet._models.interface import (
     Message,
     Reply,
@@ -34,8 +34,12 @@ POLL_SECONDS = 0.2
 USAGE_SECONDS = 15
 """How long a finished turn's usage may lag behind it."""
 
-_STOPS: dict[str, Stop] = {"max_output_tokens": "cut_off", "cyber_policy": "refused"}
-_NO_CREDIT = ("limit_exceeded", "billing_not_active", "credit_balance_exhausted")
+_STOPS: dict[str, Stop] = {
+    "max_output_tokens": "cut_off",
+    "context_length_exceeded": "cut_off",
+    **dict.fromkeys(common.REFUSALS, "refused"),
+}
+_DENIALS = {"authentication_error": 401, "resource_not_found": 404}
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,7 +89,7 @@ class OpenAIAgents:
         )
         try:
             session: AgentSession = start(expires_after={"anchor": "last_active_at", "minutes": 60})
-        except openai.BadRequestError as error:
+        except openai.APIStatusError as error:
             if "expir" not in str(error.body):  # Not every account has sessions that expire.
                 raise
             session = start()
@@ -112,8 +116,9 @@ class OpenAIAgents:
                 ended = turns and turns[0].status in ("completed", "failed", "cancelled")
                 if ended and (same_turn or turns[0].id != progress.turn):
                     return self._answer(turns[0], progress)
-            if session.status in ("failed", "expired"):
-                raise ModelError(f"{self.name}: the session {session.status}.")
+            if session.status in ("failed", "expired", "budget_reached"):
+                raise_for_error_body(self.name, session)
+                raise ModelError(f"{self.name}: the session ended as {session.status}.")
         with suppress(openai.APIError):
             self._send(progress.session, [{"type": "agent.session.input.cancel"}])
         raise ModelError(f"{self.name} timed out. RATCHET_TIMEOUT sets the limit.")
@@ -122,8 +127,10 @@ class OpenAIAgents:
         code = turn.error.code if turn.error else turn.status
         if code != "completed" and code not in _STOPS:
             message = f"{self.name}: the turn ended with {code}: {one_line(turn.error)}."
-            if code.endswith(_NO_CREDIT) and code != "rate_limit_exceeded":
-                raise ModelUnavailableError(f"{message} Check the account's credit.", 429)
+            if code in _DENIALS:
+                raise ModelUnavailableError(message, _DENIALS[code])
+            if code != "invalid_request":  # That one may be the agent's doing.
+                raise_for_error_body(self.name, turn)
             raise ModelError(message)
         items = self._sessions.items.list(turn.session_id, order="desc")
         messages = (i for i in items if i.type == "message" and i.turn_id == turn.id)

@@ -6,6 +6,7 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletion
 
+from ratchet._errors import ModelError
 from ratchet._models import openai_common as common
 from ratchet._models.faults import explained, raise_for_error_body, received
 from ratchet._models.interface import (
@@ -22,8 +23,14 @@ from ratchet._models.prices import price
 
 _OPENAI = ("api.openai.com", ".azure.com")
 _THOUGHTS = ("extra_content", "reasoning_content", "reasoning_details", "reasoning")
-"""Gemini and DeepSeek refuse a tool's result unless these come back with the call."""
-_STOPS: dict[str, Stop] = {"length": "cut_off", "content_filter": "refused"}
+"""Gemini and DeepSeek refuse to go on with a tool loop unless these come back."""
+_STOPS: dict[str, Stop] = {
+    "length": "cut_off",
+    "model_length": "cut_off",
+    "content_filter": "refused",
+}
+_BROKEN_OFF = ("error", "abort", "aborted", "insufficient_system_resource")
+"""How compatible servers end a reply that they could not finish."""
 
 
 class OpenAIChat:
@@ -68,6 +75,8 @@ class OpenAIChat:
         raise_for_error_body(self.name, response)
         choice = response.choices[0]
         raise_for_error_body(self.name, choice)
+        if choice.finish_reason in _BROKEN_OFF:
+            raise ModelError(f"{self.name} answered with an error: {choice.finish_reason}.")
         message = choice.message
         calls: list[Any] = message.tool_calls or []
         usage = None
@@ -114,7 +123,8 @@ def _message(message: Message) -> dict[str, Any]:
         case ToolResult(call_id, content):
             return {"role": "tool", "tool_call_id": call_id, "content": content}
         case Reply(text, ()):
-            return {"role": "assistant", "content": text}
+            [own] = message.native or [{}]
+            return {"role": "assistant", "content": text, **own}
         case _:
             own, *of_calls = message.native or [{}] * (1 + len(message.calls))
             calls = [

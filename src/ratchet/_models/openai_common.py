@@ -11,6 +11,9 @@ from ratchet._errors import InputError
 from ratchet._models.faults import http_client
 from ratchet._models.interface import Request, Settings, ToolCall, ToolSpec, Usage
 
+REFUSALS = ("bio_policy", "cyber_policy", "misalignment_policy_violation", "invalid_prompt")
+"""OpenAI files these as errors. They are an answer to what was asked, and no outage."""
+
 
 def client(
     settings: Settings, api_key: str | None = None, base_url: str | None = None

@@ -57,14 +57,16 @@ class OpenAIResponses:
         return body
 
     def _read(self, response: Response) -> Reply:
-        raise_for_error_body(self.name, response)
-        if response.status not in (None, "completed", "incomplete"):
-            raise ModelError(f"{self.name} left its reply {response.status}.")
+        blocked = getattr(response.error, "code", None) in common.REFUSALS
+        if not blocked:
+            raise_for_error_body(self.name, response)
+            if response.status not in (None, "completed", "incomplete"):
+                raise ModelError(f"{self.name} left its reply {response.status}.")
         messages = [item for item in response.output if item.type == "message"]
         # Commentary is a preamble; joined to the answer, it would spoil a structured reply.
         answers = [m for m in messages if getattr(m, "phase", None) != "commentary"] or messages
         parts = [part for message in answers for part in message.content or ()]
-        stop: Stop = "refused" if any(part.type == "refusal" for part in parts) else "done"
+        stop: Stop = "refused" if blocked or any(p.type == "refusal" for p in parts) else "done"
         if response.status == "incomplete":
             reason = response.incomplete_details and response.incomplete_details.reason
             stop = "refused" if reason == "content_filter" else "cut_off"
