@@ -93,6 +93,42 @@ def test_the_measures_by_scenario_with_cost_as_a_range(file, project):
         compare(read_results([file]), by="scenery")
 
 
+def test_scores_and_each_check_are_shown_with_every_case_weighing_the_same(file, project):
+    def judged(row):
+        scores = [0.9] if row["promptIdx"] == 0 else {"a": [0.4, 1], "b": [0.5]}.get(name(row), [])
+        row["gradingResult"]["componentResults"] += [
+            {"pass": score > 0.45, "score": score, "assertion": {"metric": "tone"}}
+            for score in scores
+        ]
+
+    def name(row):
+        return row["testCase"]["metadata"]["id"]
+
+    saved(file, old={"a": "P", "b": "P"}, new={"a": "FFF", "b": "PE"})
+    file = edited(file, judged)
+    [group] = project.report("compare", str(file))["groups"]
+    old, new = group["versions"]
+    assert (old["score"], new["score"]) == pytest.approx((0.95, (1.4 / 3 + 0.375) / 2))
+    assert new["checks"] == {
+        "answer": {"cases": 2, "pass_rate": 0.25, "score": 0.25},
+        "tone": {"cases": 2, "pass_rate": 0.25, "score": pytest.approx(0.475)},
+    }
+    page = text.render(compare(read_results([file])))
+    assert "mean score 0.95" in page
+    assert page.splitlines()[-1].split() == ["tone", "100%,", "0.90", "25%,", "0.47"]
+
+
+def test_a_crash_scores_nothing_and_passes_no_check(file):
+    def crash(row):
+        if row["error"]:
+            row.update(error="The agent crashed: boom", gradingResult=None)
+
+    saved(file, old=alike("P", 3, c3="E"))
+    [version] = compare(read_results([edited(file, crash)])).versions
+    assert (version.totals.failed, version.score) == (1, 0.75)
+    assert {name: check.pass_rate for name, check in version.checks.items()} == {"answer": 0.75}
+
+
 def test_one_provider_listed_twice_is_two_columns(file):
     content = json.loads(saved(file, old=alike("P"), new=alike("F")).read_text())
     content["results"]["prompts"][1] = content["results"]["prompts"][0]

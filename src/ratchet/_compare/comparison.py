@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
+from ratchet._compare.scores import CheckSummary, check_names, check_summaries, mean_score
 from ratchet._compare.totals import Totals, add_up, invalid_cases
 from ratchet._errors import InputError
 from ratchet._results.records import Case, Column, Results, Run, samples_by_case
@@ -42,6 +43,9 @@ class VersionSummary:
     totals: Totals
     pass_rate: Interval | None
     """The mean over cases. An invalid run is not a pass, but the interval allows that it was."""
+    score: float | None
+    """The mean over cases. None, as the pass rate is, where no run was valid."""
+    checks: dict[str, CheckSummary]
     repeats: int
     """The fewest runs that any case has: the k of pass^k."""
     pass_all_repeats: float
@@ -104,6 +108,7 @@ def _group(
     results: Results, columns: list[Column], base: Column, cases: Mapping[str, Case], by: str | None
 ) -> Group:
     samples = {column: samples_by_case(results.runs[column]) for column in columns}
+    names = check_names(run for column in columns for run in results.runs[column])
     versions = []
     for column in columns:
         runs, passes = results.runs[column], _passes(samples[column])
@@ -116,6 +121,8 @@ def _group(
                 provider=column.provider,
                 totals=add_up(runs),
                 pass_rate=_pass_rate(passes, valid, tries),
+                score=mean_score(runs) if valid else None,
+                checks=check_summaries(runs, names) if valid else {},
                 repeats=k,
                 pass_all_repeats=sum(pass_all(n, tries[c], k) for c, n in passes.items())
                 / len(tries),

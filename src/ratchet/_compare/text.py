@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from ratchet._compare.comparison import UNSET, Comparison, Difference, Group, VersionSummary
+from ratchet._compare.scores import CheckSummary
 from ratchet._compare.totals import Totals
 from ratchet._statistics.intervals import Interval
 from ratchet._terminal import dollars, listing, plural, points, shown, table
@@ -26,13 +27,16 @@ def _group(group: Group) -> Iterator[str]:
     )
     for version in group.versions:
         yield from _version(version)
+    if any(version.checks for version in group.versions):
+        yield _checks(group)
 
 
 def _version(version: VersionSummary) -> Iterator[str]:
     if rate := version.pass_rate:
         k = version.repeats
         reliability = f", pass^{k} {version.pass_all_repeats:.0%}" if k > 1 else ""
-        yield f"{version.label} passes {percent(rate)}{reliability}"
+        score = "" if version.score is None else f", mean score {_score(version.score)}"
+        yield f"{version.label} passes {percent(rate)}{reliability}{score}"
     difference = version.difference
     if difference:
         yield from _difference(difference)
@@ -47,6 +51,26 @@ def _version(version: VersionSummary) -> Iterator[str]:
             yield f"  {name}: {listing(cases, 3)}"
     for cause, cases in version.invalid_cases.items():
         yield f"Invalid in {version.label} ({listing(cases)}): {cause}"
+
+
+def _checks(group: Group) -> str:
+    names = dict.fromkeys(name for version in group.versions for name in version.checks)
+    return table(
+        ("Check: passes, score", *(version.label for version in group.versions)),
+        [[name, *(_check(v.checks.get(name)) for v in group.versions)] for name in names],
+    )
+
+
+def _check(check: CheckSummary | None) -> str:
+    if check is None:
+        return "-"
+    rate = check.pass_rate if check.pass_rate == 1 else min(check.pass_rate, 0.99)
+    return f"{rate:.0%}, {_score(check.score)}"
+
+
+def _score(score: float) -> str:
+    """Rounding never makes 1.00 of less."""
+    return f"{min(score, 0.99) if score < 1 else score:,.2f}"
 
 
 def percent(rate: Interval) -> str:
