@@ -1,5 +1,6 @@
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 import yaml
@@ -11,6 +12,7 @@ from support.project import ROOT, Project
 
 WORKFLOWS = sorted(ROOT.glob(".github/*/*.yml"))
 MARKUP = "@team <img src=x> ``` `tick` [link](http://example.com) $x^2$ =1+1 ::error::no"
+QUEUED = {"github.base_ref": "", "github.event.pull_request.number": ""}
 BRANCH = "main$(touch${IFS}ran)"
 
 
@@ -52,7 +54,7 @@ def test_a_pull_request_is_blocked_then_passes_in_one_comment(project, github):
     assert f"Returns are gone. {MARKUP}" in github.summary
     assert not re.search(r"[@<`$=\[]", text)
     assert not kinds & {"html_inline", "html_block", "link_open", "image", "fence"}
-    guarded = re.fullmatch(r"::stop-commands::(\w+)\n(.*)::\1::\n", github.log, re.DOTALL)
+    guarded = re.fullmatch(r"[\d.]+\n::stop-commands::(\w+)\n(.*)::\1::\n", github.log, re.DOTALL)
     assert MARKUP in guarded[2]
 
     project.write("shop/support.md", f"Be kind.\nReturns: {MARKUP}\n")
@@ -61,6 +63,62 @@ def test_a_pull_request_is_blocked_then_passes_in_one_comment(project, github):
     assert github.comments == [*[forged] * 150, comment]
     assert "## Ratchet gate: pass" in comment["body"]
     assert not list(project.path.rglob("ran"))
+    [(key, folder)] = github.caches  # Saved by the blocked job, and restored by the next.
+    assert Path(folder).name in key
+    assert Path(folder, "node_modules/promptfoo").is_dir()
+
+
+def test_the_agent_keeps_its_own_packages(project, github):
+    for name in ("openai", "numpy"):
+        (github.packages / f"{name}.py").write_text("__version__ = '1.0'")
+    shop.set_up(project, cases="message,equals\nHi,1.0 1.0\nHo,1.0 1.0\n")
+    project.write(
+        "shop/support.py",
+        "import numpy, openai\n"
+        "def answer(message, instructions): return f'{openai.__version__} {numpy.__version__}'",
+    )
+    _open_pull_request(project)
+    project.write("shop/support.md", "Be kind.")
+    before = sorted(github.agent.rglob("*"))
+
+    assert github.run("examples/gate.yml", "gate", project), github.log
+    assert sorted(p for p in github.agent.rglob("*") if "__pycache__" not in p.parts) == before
+
+
+def test_each_side_imports_its_own_copy_of_what_the_agent_installed_from_the_repository(
+    project, github
+):
+    shop.set_up(project)
+    project.write("shop/support.py", "from desk import answer")
+    project.write("libs/desk.py", shop.AGENT)
+    (github.packages / "editable.pth").write_text(str(project.path / "libs"))
+    _open_pull_request(project)
+    project.write(
+        "libs/desk.py",
+        shop.AGENT.replace("    topic", "    if 'Ret' in message: return ''\n    topic"),
+    )
+
+    assert not github.run("examples/gate.yml", "gate", project)
+    assert "## Ratchet gate: blocked" in github.summary
+
+
+def test_a_merge_queue_is_judged_against_its_branch_and_gets_no_comment(project, github):
+    shop.set_up(project)
+    _open_pull_request(project, "release/1")
+    project.write("shop/support.md", "Delivery is free.")
+    shop.commit(project)
+    project.write("notes.txt", "A harmless change, queued behind a harmful one.")
+    shop.commit(project)
+    github.context |= QUEUED | {"github.event.merge_group.base_ref": "refs/heads/release/1"}
+
+    assert not github.run("examples/gate.yml", "gate", project)
+    assert "## Ratchet gate: blocked" in github.summary
+    assert not github.comments
+
+
+@pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_no_filter_leaves_a_required_check_pending(path):
+    assert yaml.load(path.read_text(), yaml.BaseLoader)["on"] == ["pull_request", "merge_group"]
 
 
 def test_a_fork_without_keys_is_inconclusive_even_if_nothing_changed(project, github):
@@ -94,7 +152,14 @@ def test_an_error_replaces_an_earlier_pass_and_a_later_base_is_not_held_against_
 def test_a_matrix_is_merged_and_a_missing_part_is_inconclusive(project, github, tmp_path):
     shop.set_up(project)
     _open_pull_request(project)
+    github.context |= QUEUED | {"github.event.merge_group.base_ref": "refs/heads/main"}
+    assert github.run("examples/matrix.yml", "base", project)
+    assert github.run("examples/matrix.yml", "gate", project, **github.outputs)
+    assert not github.summary  # The prompt is the same, so the job is skipped.
+
     project.write("shop/support.md", shop.PROMPT + "Be kind.\n")
+    assert github.run("examples/matrix.yml", "base", project)
+    github.context |= github.outputs
     for index, cases in enumerate(["0:1", "1:"]):
         part = {"matrix.cases": cases, "strategy.job-index": str(index)}
         assert github.run("examples/matrix.yml", "run", project, **part), github.log

@@ -1,7 +1,8 @@
 # Copy to .github/workflows/. Replace OWNER/REPO@REF with your copy of Ratchet.
 name: Gate the agent
 
-on: pull_request
+# No `paths` filter: it would leave a required check pending.
+on: [pull_request, merge_group]
 
 permissions:
   contents: read
@@ -15,11 +16,11 @@ jobs:
   gate:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - name: Install the agent

@@ -1,11 +1,9 @@
 # For a suite that is too large for one job. It compares two texts of the prompt, on the new code.
-# Copy to .github/workflows/. Replace OWNER/REPO@REF with your copy of Ratchet, and set the
-# repository variable RATCHET_SOURCE to the same copy in a form that pip installs.
+# Copy to .github/workflows/. Replace OWNER/REPO@REF with your copy of Ratchet.
 name: Gate the prompt, in parts
 
-on:
-  pull_request:
-    paths: [shop/support.md]
+# No `paths` filter: it would leave the required check, `gate`, pending.
+on: [pull_request, merge_group]
 
 permissions:
   contents: read
@@ -16,48 +14,73 @@ concurrency:
   cancel-in-progress: true
 
 jobs:
+  base:
+    runs-on: ubuntu-latest
+    outputs:
+      commit: ${{ steps.base.outputs.commit }}
+      same: ${{ steps.base.outputs.same }}
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - name: See whether the prompt has changed
+        id: base
+        run: |
+          commit=$(git merge-base HEAD "origin/${BRANCH#refs/heads/}")
+          echo "commit=$commit" >> "$GITHUB_OUTPUT"
+          if git diff --quiet "$commit" -- shop/support.md; then echo same=true >> "$GITHUB_OUTPUT"; fi
+        env:
+          BRANCH: ${{ github.base_ref || github.event.merge_group.base_ref }}
+
   run:
+    needs: base
+    if: ${{ !needs.base.outputs.same }}
     runs-on: ubuntu-latest
     strategy:
       matrix:
         cases: ["0:500", "500:1000", "1000:"] # The last is open, so that new cases are run.
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
-      - name: Install the agent and Ratchet
-        run: pip install -r requirements.txt "$RATCHET_SOURCE"
-        env:
-          RATCHET_SOURCE: ${{ vars.RATCHET_SOURCE }}
+      - name: Install the agent
+        run: pip install -r requirements.txt
+      - uses: OWNER/REPO@REF
+        with:
+          install-only: true
       - name: Run both versions on these cases
         working-directory: evals
         run: |
-          git show "origin/$GITHUB_BASE_REF:shop/support.md" > base.md
+          git show "$BASE:shop/support.md" > base.md
           cp ../shop/support.md candidate.md
           promptfoo eval --no-table --prompts base.md candidate.md \
             --filter-range "$CASES" --repeat 3 -o part.json
         env:
+          BASE: ${{ needs.base.outputs.commit }}
           CASES: ${{ matrix.cases }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           PROMPTFOO_FAILED_TEST_EXIT_CODE: 0 # Failed cases are for the gate to judge.
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: part-${{ strategy.job-index }}
           path: evals/part.json
+          overwrite: true
 
   gate:
-    needs: run
-    if: ${{ !cancelled() }} # A skipped job would count as green.
+    needs: [base, run]
+    # A skipped job counts as green, so only a prompt that is known to be the same may skip it.
+    if: ${{ always() && !needs.base.outputs.same }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: part-*
           path: parts

@@ -1,7 +1,8 @@
 # The stand-in is not an LLM. This shows that the machinery works, and catches a lost lesson.
 name: Gate the instructions
 
-on: pull_request
+# No `paths` filter: it would leave a required check pending.
+on: [pull_request, merge_group]
 
 permissions:
   contents: read
@@ -15,14 +16,13 @@ jobs:
   gate:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
-      - run: pip install --quiet -r requirements.lock
       - uses: ./
         with:
           keys: none

@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import tempfile
 import threading
+import venv
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -15,6 +17,7 @@ import yaml
 from support.project import BIN, ROOT
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+_OFFLINE_PIP = Path(__file__).with_name("offline_pip.py")
 _EXPRESSION = re.compile(r"\$\{\{ (.+?) \}\}")
 
 
@@ -51,6 +54,10 @@ class GitHub(HTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
         self.comments = []
+        self.caches = []
+        self.agent = scratch / "agent"
+        venv.create(self.agent, symlinks=True)
+        [self.packages] = self.agent.glob("lib/*/site-packages")
         self.artifacts = scratch / "artifacts"
         self.scratch = scratch
         self.context = {
@@ -64,31 +71,33 @@ class GitHub(HTTPServer):
         self.shutdown()
         self.server_close()
 
-    def run(self, workflow, job, project, **context):
-        """Whether the job is green. `log` and `summary` then hold what it wrote."""
-        steps = yaml.safe_load((ROOT / ".github" / workflow).read_text())["jobs"][job]["steps"]
+    def run(self, workflow, name, project, **context):
+        """Whether the job is green. `log`, `summary` and `outputs` then hold what it wrote."""
+        job = yaml.safe_load((ROOT / ".github" / workflow).read_text())["jobs"][name]
         self._temp = Path(tempfile.mkdtemp(dir=self.scratch))
-        (summary := self._temp / "summary").touch()
-        self.log = ""
-        green = self._steps(steps, project, self.context | context, {})
-        self.summary = summary.read_text()
+        for file in ("summary", "path"):
+            (self._temp / file).touch()
+        self.log, context = "", self.context | context
+        green = not _wanted(job, context, True) or self._steps(job["steps"], project, context, {})
+        self.summary = (self._temp / "summary").read_text()
+        outputs = job.get("outputs", {}).items()
+        self.outputs = {f"needs.{name}.outputs.{k}": _filled(v, context) for k, v in outputs}
         return green
 
     def _steps(self, steps, project, context, outer):
-        def filled(value):
-            return _EXPRESSION.sub(lambda found: context.get(found[1], ""), str(value))
+        def filled(values):
+            return {name: _filled(value, context) for name, value in values.items()}
 
         green = True
         for step in steps:
-            terms = _EXPRESSION.sub(r"\1", step.get("if", "")).split(" && ")
-            if not (all(map(context.get, terms[1:])) if terms[0] == "!cancelled()" else green):
+            if not _wanted(step, context, green):
                 continue
-            given = {name: filled(value) for name, value in step.get("with", {}).items()}
-            variables = outer | {name: filled(v) for name, v in step.get("env", {}).items()}
+            given, variables = filled(step.get("with", {})), outer | filled(step.get("env", {}))
             uses = step.get("uses", "").partition("@")[0]
+            outputs = f"steps.{step.get('id')}.outputs"
             if uses in ("./", "OWNER/REPO"):
                 assert given.keys() <= ACTION["inputs"].keys()
-                defaults = {n: filled(i.get("default", "")) for n, i in ACTION["inputs"].items()}
+                defaults = filled({name: i["default"] for name, i in ACTION["inputs"].items()})
                 inputs = {f"inputs.{name}": value for name, value in (defaults | given).items()}
                 green &= self._steps(ACTION["runs"]["steps"], project, context | inputs, variables)
             elif uses == "actions/upload-artifact":
@@ -97,25 +106,35 @@ class GitHub(HTTPServer):
                 target.mkdir(parents=True)
                 for file in path.iterdir() if path.is_dir() else [path]:
                     shutil.copy(file, target)
-                context[f"steps.{step.get('id')}.outputs.artifact-url"] = "https://example.com/1"
+                context[f"{outputs}.artifact-url"] = "https://example.com/1"
             elif uses == "actions/download-artifact":
                 for found in self.artifacts.glob(given["pattern"]):
                     shutil.copytree(found, project.path / given["path"] / found.name)
+            elif uses == "actions/cache/restore":
+                hit = (given["key"], given["path"]) in self.caches
+                context[f"{outputs}.cache-hit"] = "true" if hit else ""
+                context[f"{outputs}.cache-primary-key"] = given["key"]
+            elif uses == "actions/cache/save":
+                self.caches.append((given["key"], given["path"]))
             elif not uses and not step["run"].startswith("pip install"):
                 green &= self._command(step, project, context, variables)
         return green
 
     def _command(self, step, project, context, variables):
         (outputs := self._temp / "outputs").write_text("")
+        script = step["run"].replace("-m venv", "-m venv --without-pip")
+        script = script.replace("-m pip install", shlex.join([str(_OFFLINE_PIP), str(BIN)]))
+        folders = (self._temp / "path").read_text().splitlines()
         done = project.run(
-            *("bash", "-ec", f"cd {step.get('working-directory', '.')}\n{step['run']}"),
-            PATH=f"{BIN}:{os.environ['PATH']}",
+            *("bash", "-ec", f"cd {step.get('working-directory', '.')}\n{script}"),
+            PATH=os.pathsep.join([*folders, str(self.agent / "bin"), os.defpath]),
             RUNNER_TEMP=str(self._temp),
+            GITHUB_ACTION_PATH=str(ROOT),
             GITHUB_OUTPUT=str(outputs),
+            GITHUB_PATH=str(self._temp / "path"),
             GITHUB_STEP_SUMMARY=str(self._temp / "summary"),
             GITHUB_API_URL=f"http://127.0.0.1:{self.server_port}",
             GITHUB_REPOSITORY="o/r",
-            GITHUB_BASE_REF=context["github.base_ref"],
             PROMPTFOO_PYTHON_WORKERS="1",
             **variables,
         )
@@ -123,3 +142,27 @@ class GitHub(HTTPServer):
         for name, _, value in (line.partition("=") for line in outputs.read_text().splitlines()):
             context[f"steps.{step['id']}.outputs.{name}"] = value
         return done.returncode == 0
+
+
+def _wanted(step, context, green):
+    condition = step.get("if", "${{ true }}")
+    unstoppable = "cancelled()" in condition or "always()" in condition
+    return (green or unstoppable) and _value(_EXPRESSION.fullmatch(condition)[1], context)
+
+
+def _filled(value, context):
+    text = json.dumps(value) if isinstance(value, bool) else str(value)
+    return _EXPRESSION.sub(lambda found: _value(found[1], context), text)
+
+
+def _value(expression, context):
+    """As much of GitHub's expressions as the workflows use."""
+    if " || " in expression:
+        return next(filter(None, (_value(e, context) for e in expression.split(" || "))), "")
+    if " && " in expression:
+        return all(_value(term, context) for term in expression.split(" && "))
+    if found := re.fullmatch(r"(\S+) ([=!])= '(.*)'", expression):
+        return (_value(found[1], context) == found[3]) == (found[2] == "=")
+    if expression.startswith("!"):
+        return not _value(expression[1:], context)
+    return expression in ("true", "always()") or context.get(expression, "")

@@ -1,5 +1,5 @@
 import sys
 
-from ratchet._ci import comment, gate
+from ratchet._ci import comment, gate, link
 
-sys.exit({"gate": gate.main, "comment": comment.main}[sys.argv[1]]())
+sys.exit({"link": link.main, "gate": gate.main, "comment": comment.main}[sys.argv[1]]())

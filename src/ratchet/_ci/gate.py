@@ -9,6 +9,7 @@ import tempfile
 import uuid
 from pathlib import Path
 
+from ratchet._ci.runner import append
 from ratchet._errors import InputError
 from ratchet._gate.text import markdown
 from ratchet._gate.verdict import EXIT_CODES, Verdict
@@ -35,13 +36,13 @@ def main() -> int:
     if code not in _OUTCOMES or not page.exists():
         code = EXIT_CODES["inconclusive"]
         page.write_text(markdown(Verdict("inconclusive", clip(said, 1000))), "utf-8")
-    _append("GITHUB_STEP_SUMMARY", page.read_text("utf-8"))
-    _append("GITHUB_OUTPUT", f"verdict={_OUTCOMES[code]}\nfolder={folder}\n")
+    append("GITHUB_STEP_SUMMARY", page.read_text("utf-8"))
+    append("GITHUB_OUTPUT", f"verdict={_OUTCOMES[code]}\nfolder={folder}\n")
     return code
 
 
 def _arguments() -> list[str]:
-    keys, config, branch, model, results, extra = (
+    keys, config, ref, model, results, extra = (
         os.environ.get(f"GATE_{name}", "").strip()
         for name in ("KEYS", "CONFIG", "BASE_REF", "MODEL", "RESULTS", "ARGUMENTS")
     )
@@ -51,7 +52,7 @@ def _arguments() -> list[str]:
     except ValueError as error:
         raise InputError(f"The input `arguments` cannot be split: {error}.") from None
     if not results:
-        return ["--config", config, "--base-ref", _fork_point(branch), *arguments]
+        return ["--config", config, "--base-ref", _base_ref(ref), *arguments]
     if not (files := sorted(glob.glob(results, recursive=True))):  # noqa: PTH207
         raise InputError(f"No results were saved at {results}. See the jobs that make them.")
     return [*files, *arguments]
@@ -68,20 +69,12 @@ def _require(keys: list[str]) -> None:
         )
 
 
-def _fork_point(ref: str) -> str:
-    """The ref, unless it has moved on. What was merged since then is not this change's doing."""
-    if ref in ("", "origin/"):
-        raise InputError("This is not a pull request. Set the input `base-ref`.")
-    tip, shared = (
-        subprocess.run(["git", *words], capture_output=True, text=True).stdout.strip()
-        for words in (
-            ("rev-parse", "--verify", "--quiet", "--end-of-options", ref),
-            ("merge-base", "--end-of-options", "HEAD", ref),
-        )
-    )
-    if not tip:
-        raise InputError(f"git knows no {ref}. Check out with fetch-depth: 0.")
-    return ref if shared in (tip, "") else shared[:12]
+def _base_ref(given: str) -> str:
+    """In a merge queue too it is the branch, so that all that would be merged is judged."""
+    branch = os.environ.get("GATE_BRANCH", "").removeprefix("refs/heads/")
+    if not (given or branch):
+        raise InputError("This is no pull request and no merge queue. Set the input `base-ref`.")
+    return given or f"origin/{branch}"
 
 
 def _gate(arguments: list[str]) -> tuple[int, str]:
@@ -93,8 +86,3 @@ def _gate(arguments: list[str]) -> tuple[int, str]:
             print(line, end="", flush=True)
             lines.append(line.strip())
     return gate.returncode, " ".join(lines[-2:]) or "The gate was stopped."
-
-
-def _append(variable: str, text: str) -> None:
-    with Path(os.environ[variable]).open("a", encoding="utf-8") as file:
-        file.write(text)

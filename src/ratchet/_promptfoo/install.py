@@ -19,23 +19,28 @@ _NPM = _NODE_HOME / "lib" / "node_modules" / "npm" / "bin" / "npm-cli.js"
 _MANIFESTS = ("package.json", "package-lock.json")
 
 
-def entrypoint() -> Path:
-    """promptfoo's own script, installed first if it is not there."""
+def folder() -> Path:
+    """Where promptfoo is installed. The name changes with its lock file."""
     lock = hashlib.sha256((BUNDLE / "package-lock.json").read_bytes()).hexdigest()[:12]
     cache = Path(os.environ.get("RATCHET_CACHE_DIR") or platformdirs.user_cache_dir("ratchet"))
-    home = cache.absolute() / f"promptfoo-{lock}"
+    return cache.absolute() / f"promptfoo-{lock}"
+
+
+def entrypoint() -> Path:
+    """promptfoo's own script, installed first if it is not there."""
+    home = folder()
     script = home / "node_modules" / "promptfoo" / "dist" / "src" / "entrypoint.js"
     if not script.exists():
         from filelock import FileLock
 
         try:
-            cache.mkdir(parents=True, exist_ok=True)
+            home.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(home.with_suffix(".lock")):
                 if not script.exists():
                     _install(home)
         except OSError as error:
             raise RatchetError(
-                f"Cannot install promptfoo in {cache}: {error.strerror}. "
+                f"Cannot install promptfoo in {home.parent}: {error.strerror}. "
                 "RATCHET_CACHE_DIR names another folder."
             ) from error
     return script
