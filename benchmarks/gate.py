@@ -9,35 +9,27 @@ import argparse
 import csv
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 from random import Random
 from statistics import fmean
 from typing import TypeAlias
 
-from ratchet._gate.decide import Decision, decide, judge
+from gating.agents import REFERENCE, SAMPLES, Rates, gate
+from gating.tables import heading, row, share
+from ratchet._gate.decide import Decision, judge
 from ratchet._gate.rules import Criteria
-from ratchet._statistics.pairs import Pair, PairedRuns, Sample
+from ratchet._statistics.pairs import Outcomes
 
-Rates: TypeAlias = Sequence[float]
 Tries: TypeAlias = Sequence[Sequence[bool]]
 """Each case's outcomes."""
 
-REFERENCE = [0.98] * 40 + [0.6] * 10
 REAL_FALLS = (
     ("t2-claude-opus-4-6", "t2-claude-opus-4-6-max"),
     ("cc-claude-opus-4-7", "cc-claude-opus-4-6"),
     ("oc-gpt-5.4", "oc-gpt-5.4-old"),
 )
-SAMPLES = Sample(False), Sample(True)
 FIXED_REPEATS = 8
-
-
-@dataclass(frozen=True)
-class Result:
-    decision: Decision
-    runs: int
 
 
 def simulated() -> Iterator[tuple[str, Rates, Rates]]:
@@ -55,50 +47,21 @@ def simulated() -> Iterator[tuple[str, Rates, Rates]]:
         yield f"Deterministic, 1 of {size:,} broken", [1] * size, [0] + [1] * (size - 1)
 
 
-def adaptive(base: Rates, candidate: Rates, chance: Random, rule: Criteria) -> Result:
-    runs = 0
-
-    def draw(cases: Sequence[str]) -> list[Pair]:
-        nonlocal runs
-        runs += 2 * len(cases)
-        return [
-            (SAMPLES[chance.random() < base[n]], SAMPLES[chance.random() < candidate[n]])
-            for n in map(int, cases)
-        ]
-
-    decision = decide([str(n) for n in range(len(base))], draw, rule)
-    return Result(decision, runs)
-
-
 def on_saved(base: Tries, candidate: Tries) -> Decision:
     before, after = (
         {str(case): [SAMPLES[passed] for passed in tries] for case, tries in enumerate(side)}
         for side in (base, candidate)
     )
-    return judge(PairedRuns.of(before, after), Criteria())
+    return judge(Outcomes(before, after), Criteria())
 
 
 def tried(rates: Rates, repeats: int, chance: Random) -> Tries:
     return [[chance.random() < rate for _ in range(repeats)] for rate in rates]
 
 
-def share(flags: Sequence[bool]) -> str:
-    return f"{fmean(flags):.1%}"
-
-
-def row(*cells: object) -> None:
-    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-
-
-def heading(*cells: str) -> None:
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
-
-
 def compare_gates(name: str, base: Rates, candidate: Rates, gates: int) -> None:
     chance = Random(name)
-    ours = [adaptive(base, candidate, chance, Criteria()) for _ in range(gates)]
+    ours = [gate(base, candidate, chance, Criteria()) for _ in range(gates)]
     fall = fmean(base) - fmean(candidate)
     passed = [r.decision.could_miss or 0 for r in ours if r.decision.outcome == "pass"]
     understated = sum(fall > could_miss + 1e-9 for could_miss in passed)
@@ -174,7 +137,7 @@ def main() -> None:
     heading("Reference suite, `--rule adopt`", "Adopted", "Runs")
     for gain in (0, 0.1, 0.2):
         chance, lower = Random(gain), [rate - gain for rate in REFERENCE]
-        found = [adaptive(lower, REFERENCE, chance, Criteria(True)) for _ in range(options.gates)]
+        found = [gate(lower, REFERENCE, chance, Criteria(True)) for _ in range(options.gates)]
         adopted = share([result.decision.outcome == "pass" for result in found])
         row(f"Every case up by {gain:.2f}", adopted, f"{fmean(r.runs for r in found):,.0f}")
 

@@ -2,12 +2,12 @@
 
 import pytest
 
+from ratchet._runner.copies import copy_of
 from ratchet._runner.trees import Repository, Version
 from support import shop
 from support.coin import PROVIDER, calls, case, gate, lay_out
 from support.project import Project
-
-VERSIONS = ("--base", "old", "--candidate", "new")
+from support.repository import commit
 
 
 @pytest.fixture(autouse=True)
@@ -17,12 +17,7 @@ def log(tmp_path, monkeypatch):
     return tmp_path / "calls"
 
 
-def commit(project):
-    for command in ("init -q", "add -A", "-c user.name=t -c user.email=t@example.com commit -qm x"):
-        assert project.run("git", *command.split()).returncode == 0
-
-
-def test_a_ref_with_an_edited_prompt_and_a_weaker_suite(project, log):
+def test_a_ref_with_an_edited_prompt(project, log):
     nameless = {"vars": {"q": "x"}, "assert": case("")["assert"]}
     settings = {"metadata": {"ratchet": {"ignore": ["README.md"]}}}
     lay_out(project, [case("c0"), case("c1"), case("c2"), nameless], settings, support="")
@@ -30,13 +25,10 @@ def test_a_ref_with_an_edited_prompt_and_a_weaker_suite(project, log):
     project.write("README.md", "Hello")
     assert (gate(project, "--base-ref", "HEAD")["verdict"], calls(log)) == ("pass", [])
 
-    loose = nameless | {"assert": [{"type": "contains", "value": "r"}]}
-    lay_out(project, [case("c0"), case("c1"), loose], support="breaks:c1")
+    lay_out(project, [case("c0"), case("c1"), case("c2"), nameless], support="breaks:c1")
     status = project.run("git", "status", "--porcelain").stdout
     verdict = gate(project, "--base-ref", "HEAD")
     assert (verdict["verdict"], verdict["cases"][0]["id"]) == ("blocked", "c1")
-    assert verdict["notes"][0] == "Cases removed (1): c2"
-    assert "loosened them (1): x" in verdict["notes"][1]
     assert project.run("git", "status", "--porcelain").stdout == status
 
 
@@ -197,5 +189,5 @@ def test_the_base_has_its_submodules_and_is_where_the_branch_left_the_ref(projec
     monkeypatch.setenv("GIT_DIR", ".git")  # As in a hook.
     repository = Repository.around(Project(project.path / "below").path)
     assert repository.commit("ahead") == fork
-    with repository.copy(Version(fork)) as tree:
-        assert (tree / "kb/answer").read_text() == "then"
+    with copy_of(repository, Version(fork)) as copy:
+        assert (copy.root / "kb/answer").read_text() == "then"

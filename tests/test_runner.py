@@ -138,11 +138,11 @@ def test_runs_outlive_their_own_output_but_not_a_change_of_code_data_or_model(pr
     with open_runner(config) as runner:
         snapshot = Sources(runner.suite).snapshot
     before = snapshot({})
-    for harmless in ("prompts/one.md", "prompts/r2.md", "verdict.json", "results/history/x.json"):
+    for harmless in ("prompts/one.md", "prompts/r2.md", "results/history/x.json"):
         project.write(harmless, "new")
     assert not any(changes(before, snapshot({"RATCHET_GRADER_TIMEOUT": "90"})))
     assert set(changes(before, snapshot({"RATCHET_MODEL": "m"}))) == {"$RATCHET_MODEL"}
-    for name in ("lib/new.py", "policy.md", "agent.js"):
+    for name in ("lib/new.py", "kb/new.txt", "policy.md", "agent.js"):
         before = snapshot({})
         project.write(name, "changed")
         assert set(changes(before, snapshot({}))) == {name}

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from ratchet._statistics.exact import e_value, fall_p_value, fallen_cases, lower_p_value
+from ratchet._statistics.exact import e_value, fall_p_value, fallen_groups, lower_p_value
 from ratchet._statistics.intervals import mean_change, pass_all, pass_rate, rate_change
 from ratchet._statistics.pairs import Tally
 
@@ -71,9 +71,9 @@ def test_a_retest_ends_because_a_lasting_gap_is_confirmed():
 
 def test_only_cases_that_could_be_confirmed_share_the_chance_of_error():
     steady = {str(n): Tally(5, 5, 5, 5) for n in range(1000)}
-    assert fallen_cases(steady | {"x": Tally(5, 5, 0, 5)}, 0.01) == ["x"]
+    assert fallen(steady | {"x": Tally(5, 5, 0, 5)}) == ["x"]
     noisy = {str(n): Tally(3, 5, 2, 5) for n in range(10)}
-    assert fallen_cases(noisy | {"x": Tally(5, 5, 0, 5)}, 0.01) == []
+    assert fallen(noisy | {"x": Tally(5, 5, 0, 5)}) == []
 
 
 @pytest.mark.parametrize("passes", [0, 7, 10])
@@ -100,3 +100,7 @@ def test_amounts_have_the_t_interval():
 
 def test_pass_to_the_k():
     assert [pass_all(3, 4, k) for k in (1, 2, 4)] == [0.75, 0.5, 0]
+
+
+def fallen(tallies):
+    return fallen_groups({case: [tally] for case, tally in tallies.items()}, 0.01)

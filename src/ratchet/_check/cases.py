@@ -1,7 +1,6 @@
 """What is wrong with the cases as they are written. Pure."""
 
 import json
-import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -10,11 +9,6 @@ from ratchet._check.report import Diagnostic
 from ratchet._errors import InputError
 from ratchet._improve.split import split
 from ratchet._results.records import Case, wording
-
-_SERVICES = re.compile(
-    r".*rubric|.*relevance|context-.*|model-graded-.*|similar.*|trajectory:goal-success"
-    r"|classifier|factuality|g-eval|moderation|pi|select-best|webhook"
-)
 
 
 def case_findings(groups: Sequence[Sequence[Case]]) -> Iterator[Diagnostic]:
@@ -56,10 +50,6 @@ def checks(case: Case) -> list[Mapping[str, Any]]:
     return [
         member for assertion in case.assertions for member in assertion.get("assert", [assertion])
     ]
-
-
-def calls_a_service(check: Mapping[str, Any]) -> bool:
-    return bool(_SERVICES.fullmatch(str(check.get("type")).removeprefix("not-")))
 
 
 def _leaks(cases: Sequence[Case]) -> list[list[Case]]:

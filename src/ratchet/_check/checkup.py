@@ -12,6 +12,7 @@ from ratchet._check.estimate import estimate
 from ratchet._check.idle import idle_findings
 from ratchet._check.report import Checkup, Diagnostic, Estimate
 from ratchet._errors import InputError
+from ratchet._gate.lock import NAME as LOCK
 from ratchet._models.idle import IDLE
 from ratchet._models.interface import STANDIN, total_cost
 from ratchet._own.endpoint import is_url
@@ -23,6 +24,7 @@ from ratchet._runner.process import EndedError, Workspace
 from ratchet._runner.runner import Runner, RunSettings, open_runner
 from ratchet._runner.suite import Suite
 
+_NO_LOCK = f"There is no {LOCK}. `ratchet accept` sets a level for the gate, and makes it cheaper."
 _MISSING_KEY = re.compile(r"Missing ([A-Z][A-Z0-9_]+) \(")
 
 
@@ -57,7 +59,7 @@ def check_config(config: Path, model: str | None, results: Sequence[Path]) -> Ch
         estimates=estimates,
         eval_runs=sum(each.cases for each in estimates),
         eval_cost=total_cost(each.eval_cost for each in estimates),
-        notes=[*notes, *untried],
+        notes=[*notes, *untried, *([] if config.with_name(LOCK).exists() else [_NO_LOCK])],
     )
 
 

@@ -19,7 +19,7 @@ from ratchet._errors import InputError
 from ratchet._files import read_text
 from ratchet._own.function import Function
 from ratchet._results.records import Column
-from ratchet._runner.process import LARGEST_CONFIG
+from ratchet._runner.settings import LARGEST_CONFIG
 from ratchet._runner.suite import Suite, Target
 from ratchet._terminal import listing
 

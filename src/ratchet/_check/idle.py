@@ -2,14 +2,14 @@
 
 from collections.abc import Collection, Sequence
 
-from ratchet._check.cases import calls_a_service, checks
+from ratchet._check.cases import checks
 from ratchet._check.report import Diagnostic
 from ratchet._files import read_text
 from ratchet._models.idle import APOLOGY
-from ratchet._results.records import Case, Column, Run
+from ratchet._results.records import Case, Column, Run, is_judged
 from ratchet._results.rows import read_run
-from ratchet._runner.process import LARGEST_CONFIG
 from ratchet._runner.runner import Runner, Wanted
+from ratchet._runner.settings import LARGEST_CONFIG
 from ratchet._terminal import listing, plural
 from ratchet._versions import split_rules
 
@@ -33,7 +33,7 @@ def idle_findings(
     # promptfoo lets such a file replace RATCHET_MODEL, which is what keeps the agent off a model.
     has_env_file = "envPath" in read_text(runner.suite.config, LARGEST_CONFIG)
     for case, column in columns.items():
-        if any(map(calls_a_service, checks(case))):
+        if any(map(is_judged, checks(case))):
             paid.append(case.name)
         elif not (column in on_ratchet and _reads_steps(case)):
             answered.append((column, case))

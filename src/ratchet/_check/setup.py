@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-from ratchet._check.cases import calls_a_service, checks
+from ratchet._check.cases import checks
 from ratchet._check.report import Diagnostic
 from ratchet._errors import InputError
 from ratchet._models.connect import connect
@@ -16,7 +16,7 @@ from ratchet._models.interface import is_real
 from ratchet._promptfoo import launcher
 from ratchet._promptfoo.install import entrypoint
 from ratchet._promptfoo.provider import Provider
-from ratchet._results.records import Column
+from ratchet._results.records import Column, is_judged
 from ratchet._runner.suite import Suite
 from ratchet._terminal import clip, listing
 
@@ -93,7 +93,7 @@ def key_findings(suite: Suite, refused: Iterable[str]) -> Iterator[Diagnostic]:
     missing = set(refused)
     has_a_key = any(value for name, value in os.environ.items() if name.endswith("_API_KEY"))
     for case, test in suite.tests.items():
-        for check in filter(calls_a_service, checks(case)):
+        for check in filter(is_judged, checks(case)):
             named = check.get("provider") or (test.get("options") or {}).get("provider")
             if isinstance(named, str) and (key := _KEYS.get(named.partition(":")[0])):
                 missing |= set() if os.environ.get(key) else {key}

@@ -49,6 +49,8 @@ def _version(version: VersionSummary) -> Iterator[str]:
     ):
         if cases:
             yield f"  {name}: {listing(cases, 3)}"
+    if (judges := version.totals.judge_cost) != 0:
+        yield f"  Judges, beside the cost above: {dollars(judges)}"
     for cause, cases in version.invalid_cases.items():
         yield f"Invalid in {version.label} ({listing(cases)}): {cause}"
 

@@ -25,6 +25,8 @@ class Totals:
     cost: float | None
     cost_margin: float
     """How much more than `cost` the runs may have cost, where usage was incomplete."""
+    judge_cost: float | None
+    """Beside `cost`. Results that promptfoo saved hold no price for a judge."""
     standin: bool
 
 
@@ -48,6 +50,7 @@ def add_up(runs: Sequence[Run]) -> Totals:
         median_seconds=median(times) if timed else None,
         cost=total_cost(run.cost for run in measured) if measured else None,
         cost_margin=sum(transcript.cost_margin for transcript in transcripts),
+        judge_cost=total_cost(run.judge_cost for run in runs),
         standin=any(run.by_standin for run in runs),
     )
 

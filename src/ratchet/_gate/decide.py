@@ -1,53 +1,68 @@
 """From pairs of runs to a decision: on those in hand, or asking for more while there is doubt."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from ratchet._gate import rules
-from ratchet._gate.rules import Criteria, Finding, Gain, Look, Outcome, looks_broken
-from ratchet._statistics.exact import e_value, fallen_cases
+from ratchet._gate.retest import MOST_RETESTS, Breaks, Draw, retest, settled
+from ratchet._gate.rules import Criteria, Finding, Look, looks_broken
+from ratchet._gate.trades import Balance, cases_of
+from ratchet._statistics.exact import fallen_groups
 from ratchet._statistics.intervals import Interval, rate_change
-from ratchet._statistics.pairs import Pair, PairedRuns, Tally
+from ratchet._statistics.pairs import Outcomes, PairedRuns
 from ratchet._terminal import plural
 
-Draw: TypeAlias = Callable[[Sequence[str]], Sequence[Pair | None]]
-"""Runs each listed case once more under both versions. None is a pair with an invalid run."""
-
 LOOKS = (
-    Look(0.05, -0.1),
-    Look(0.15, 0.8),
-    Look(0.20, 1.2),
-    Look(0.20, 1.5),
-    Look(0.15, 1.8),
+    Look(0.02, 0.1),
+    Look(0.10, 0.6),
+    Look(0.20, 1.0),
+    Look(0.22, 1.2),
+    Look(0.18, 1.5),
+    Look(0.15, 1.7),
     Look(0.13, 2.0),
-    Look(0.12, 2.0),
 )
 ONLY_LOOK = Look(1, 0.55)
 SMALLEST_LOOK = 20
 """Pairs. A smaller suite repeats its cases within each look."""
 MOST_REPEATS = 5
 
-INVALID = Finding("inconclusive", "Some runs were invalid.")
+_WARY = 1.0
+"""How much lower each stopping boundary is, once a record has raised a doubt."""
 _NO_PASSES = Finding(
-    "inconclusive", "The candidate passed no run, and the base next to none. Check the agent."
+    "inconclusive",
+    "The candidate passed no run, and the base next to none. Check the agent.",
+    lasting=True,
 )
-_NO_CASES = Finding("inconclusive", "There is no case that both versions ran.")
+_NO_CASES = Finding("inconclusive", "There is no case that both versions ran.", lasting=True)
 
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    outcome: Outcome
-    reason: str
-    gain: Gain | None
+    finding: Finding
+    breaks: Breaks
     change: Interval | None
     """In the pass rate on these cases. Retests are left out, as their cases were picked."""
-    broken: Sequence[str]
-    """The cases that are confirmed broken."""
-    suspects: Sequence[str]
-    """Those that look broken, unconfirmed."""
     evidence: PairedRuns
+
+    @classmethod
+    def of(cls, finding: Finding, evidence: PairedRuns, breaks: Breaks | None = None) -> "Decision":
+        breaks = breaks or Breaks()
+        if finding.outcome == "pass" and breaks.finding:
+            gained = f" {finding.reason}" if finding.gain else ""
+            finding = replace(finding, reason=breaks.finding.reason + gained)
+        passes = any(tally.candidate_passes for tally in evidence.tallies.values())
+        changes = [after.passed - before.passed for before, after in evidence.pairs]
+        return cls(
+            _NO_PASSES if finding.outcome == "pass" and not passes else finding,
+            breaks,
+            rate_change(changes) if changes else None,
+            evidence,
+        )
+
+    @property
+    def outcome(self) -> rules.Outcome:
+        return self.finding.outcome
 
     @property
     def could_miss(self) -> float | None:
@@ -63,46 +78,69 @@ class Decision:
     @property
     def harmed(self) -> bool:
         """Whether it is blocked by what was found, rather than for want of a gain."""
-        return self.outcome == "blocked" and self.reason != rules.NO_GAIN.reason
+        return self.outcome == "blocked" and self.finding != rules.NO_GAIN
 
 
-def judge(evidence: PairedRuns, rule: Criteria) -> Decision:
+def judge(outcomes: Outcomes, rule: Criteria) -> Decision:
     """Decide on runs whose number was fixed beforehand."""
+    evidence = PairedRuns.of(*outcomes.runs)
     if not evidence.pairs:
-        return _decision(_NO_CASES, evidence)
-    broken = fallen_cases(evidence.tallies, rules.CASE_ALPHA)
-    suspects = _suspects(evidence, PairedRuns(), broken)
-    count = plural(len(suspects), "case")
-    thin = Finding("inconclusive", f"There are too few runs to clear {count} that may be broken.")
+        return Decision.of(_NO_CASES, evidence)
+    balance = Balance.of(outcomes, rule)
+    tallies = outcomes.of_every_series()
+    confirmed = fallen_groups({s: [tally] for s, tally in tallies.items()}, rules.CASE_ALPHA)
+    confirmed = [series for series in confirmed if not series.check or series in balance.doubts]
+    looking = [
+        s for s in tallies if looks_broken(tallies[s]) and (not s.check or s in balance.doubts)
+    ]
+    balance = replace(balance, doubts=dict.fromkeys(looking, math.inf), hopes=[])
+    found = settled(balance, list(dict.fromkeys([*confirmed, *looking])), confirmed)
+    if looking and not found:
+        count = plural(len(cases_of(looking)), "case")
+        reason = f"There are too few runs to clear {count} that may be broken."
+        found = Finding("inconclusive", reason)
     finding = (
         rules.harm(evidence, rule, ONLY_LOOK)
-        or _breakage(broken)
-        or (thin if suspects else None)
+        or (found if found and found.outcome != "pass" else None)
         or rules.unmeasured_limit(evidence, rule)
-        or rules.unsettled_limit(evidence, rule)
+        or rules.unsettled(evidence, rule, ONLY_LOOK)
         or (rules.gain(evidence, ONLY_LOOK) if rule.adopt else rules.NO_HARM)
     )
-    return _decision(finding, evidence, broken, suspects)
+    return Decision.of(finding, evidence, Breaks.of(balance, found, confirmed))
 
 
-def decide(cases: Sequence[str], draw: Draw, rule: Criteria) -> Decision:
-    """Look at every case until the answer is clear, and retest the cases that look broken."""
-    evidence = PairedRuns()
+def decide(
+    cases: Sequence[str],
+    draw: Draw,
+    rule: Criteria,
+    earlier: Outcomes | None = None,
+    wary: bool = False,
+) -> Decision:
+    """Look at every case until the answer is clear, and retest the cases that look broken.
+
+    `earlier` runs steer the retests, and confirm nothing. A `wary` gate looks for longer.
+    """
+    evidence, outcomes = PairedRuns(), earlier or Outcomes()
     if not cases:
-        return _decision(_NO_CASES, evidence)
+        return Decision.of(_NO_CASES, evidence)
     batch = [*cases] * repeats_in_a_look(len(cases))
-    retested = PairedRuns()
     for look in LOOKS:
         first, last = look is LOOKS[0], look is LOOKS[-1]
-        valid = _add(batch, draw, evidence)
+        look = replace(look, futility=look.futility - _WARY * wary)
+        pairs = draw(batch)
+        for case, pair in zip(batch, pairs, strict=True):
+            if pair:
+                evidence.add(case, pair)
+                outcomes.add_pair(case, pair)
         if harm := rules.harm(evidence, rule, look):
-            return _decision(harm, evidence, suspects=_suspects(evidence, retested, ()))
-        finding = _settled(evidence, rule, look, last) if valid else INVALID
+            return Decision.of(harm, evidence, Breaks.of(Balance.of(outcomes, rule), None))
+        finding = _settled(evidence, rule, look, last) if all(pairs) else rules.INVALID
         if first or finding:
-            broken, retests_valid = retest(evidence, draw, retested, rule.share)
-            finding = _breakage(broken) or (finding if retests_valid else INVALID)
+            breaks = retest(outcomes, draw, rule)
+            if breaks.finding and breaks.finding.outcome != "pass":
+                finding = breaks.finding
             if finding:
-                return _decision(finding, evidence, broken, _suspects(evidence, retested, broken))
+                return Decision.of(finding, evidence, breaks)
     raise AssertionError("The last look always settles.")
 
 
@@ -110,85 +148,19 @@ def repeats_in_a_look(cases: int) -> int:
     return min(math.ceil(SMALLEST_LOOK / cases), MOST_REPEATS)
 
 
+def most_runs(cases: int) -> int:
+    """What a gate on so many cases stays within, unless very many of them are in doubt for long."""
+    return 2 * (cases * repeats_in_a_look(cases) * (len(LOOKS) + 4) + 3 * MOST_RETESTS)
+
+
 def _settled(evidence: PairedRuns, rule: Criteria, look: Look, last: bool) -> Finding | None:
     """The answer, unless another look might change it."""
     if unmeasured := rules.unmeasured_limit(evidence, rule):
         return unmeasured
-    if unsettled := rules.unsettled_limit(evidence, rule):
+    if unsettled := rules.unsettled(evidence, rule, look):
         return unsettled if last else None
     if not rule.adopt:
-        return rules.NO_HARM if last or not rules.may_have_fallen(evidence, look) else None
+        fallen = rules.may_have_fallen(evidence, look, rule.margin)
+        return rules.NO_HARM if last or not fallen else None
     found = rules.gain(evidence, look)
     return found if found.outcome != "inconclusive" else rules.NO_GAIN if last else None
-
-
-def retest(
-    evidence: PairedRuns, draw: Draw, retested: PairedRuns | None = None, share: float = 1
-) -> tuple[list[str], bool]:
-    """Run each doubtful case until one is confirmed broken or all are cleared.
-
-    Gives the broken cases, and whether every run was valid. Only the fresh runs can confirm, since
-    the earlier ones picked the case. A gate retests twice, each time with half the chance of error;
-    `retested` gathers the runs of both times, so that a cleared case is not picked again.
-    """
-    retested = retested or PairedRuns()
-
-    def in_doubt(case: str) -> bool:
-        tally = _overall(case, evidence, retested)
-        # One failure under each version says nothing of whether the base usually passes.
-        return looks_broken(tally) or tally == (0, 1, 0, 1)
-
-    doubtful = list(filter(in_doubt, evidence.tallies))
-    enough = len(doubtful) / (rules.CASE_ALPHA * share / 2)
-    fresh = PairedRuns()
-    while doubtful:
-        if not _add(doubtful, draw, fresh, retested):
-            return [], False
-        if broken := [case for case in doubtful if e_value(fresh.tallies[case]) >= enough]:
-            return broken, True
-        doubtful = list(filter(in_doubt, doubtful))
-    return [], True
-
-
-def _add(cases: Sequence[str], draw: Draw, *records: PairedRuns) -> bool:
-    """Draw a pair for each case, and say whether all were valid."""
-    pairs = draw(cases)
-    for case, pair in zip(cases, pairs, strict=True):
-        if pair:
-            for evidence in records:
-                evidence.add(case, pair)
-    return all(pairs)
-
-
-def _overall(case: str, evidence: PairedRuns, retested: PairedRuns) -> Tally:
-    if case not in retested.tallies:
-        return evidence.tallies[case]
-    return Tally(*map(sum, zip(evidence.tallies[case], retested.tallies[case], strict=True)))
-
-
-def _suspects(evidence: PairedRuns, retested: PairedRuns, broken: Sequence[str]) -> list[str]:
-    """The worst first."""
-    tallies = {case: _overall(case, evidence, retested) for case in evidence.tallies}
-    suspects = {case for case, tally in tallies.items() if looks_broken(tally)} - {*broken}
-    return sorted(suspects, key=lambda case: (tallies[case].change, case))
-
-
-def _breakage(broken: Sequence[str]) -> Finding | None:
-    verb = "is" if len(broken) == 1 else "are"
-    return (
-        Finding("blocked", f"{plural(len(broken), 'case')} {verb} confirmed broken.")
-        if broken
-        else None
-    )
-
-
-def _decision(
-    finding: Finding, evidence: PairedRuns, broken: Sequence[str] = (), suspects: Sequence[str] = ()
-) -> Decision:
-    if finding.outcome == "pass" and not any(t.candidate_passes for t in evidence.tallies.values()):
-        finding = _NO_PASSES
-    changes = [after.passed - before.passed for before, after in evidence.pairs]
-    change = rate_change(changes) if changes else None
-    return Decision(
-        finding.outcome, finding.reason, finding.gain, change, broken, suspects, evidence
-    )

@@ -4,6 +4,7 @@ import os
 import shlex
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from ratchet._errors import InputError
@@ -22,7 +23,7 @@ from ratchet._promptfoo.config import default_config
 from ratchet._results.errors import NO_CHECKS
 from ratchet._results.read import NoRunsError, read_results
 from ratchet._results.records import Column, Results, samples_by_case
-from ratchet._statistics.pairs import PairedRuns
+from ratchet._statistics.pairs import Outcomes
 from ratchet._terminal import listing, plural
 
 
@@ -46,9 +47,10 @@ def gate_saved(
     labels = results.label(before), results.label(after)
     gate = _live_gate(Path(after.origin.folder))
     match = Match(*labels, results.runs[before], results.runs[after], [*gate, *options])
-    evidence = PairedRuns.of(samples_by_case(match.base), samples_by_case(match.candidate))
-    decision = judge(evidence, policy.rule)
-    finding = Finding(decision.outcome, decision.reason, decision.gain)
+    outcomes = Outcomes(samples_by_case(match.base), samples_by_case(match.candidate))
+    groups = {run.case.id: run.case.groups for run in match.base}
+    decision = judge(outcomes, replace(policy.rule, groups=groups))
+    finding = decision.finding
     if not decision.harmed:
         unrun = 0 if partial else results.unrun
         finding = _gaps(match, unrun) or unseen_checks(match, policy) or finding

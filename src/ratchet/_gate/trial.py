@@ -11,9 +11,7 @@ from typing import TypeAlias
 
 from ratchet._gate.rules import Finding
 from ratchet._results.records import Run
-from ratchet._statistics.pairs import Pair
-
-BASE, CANDIDATE = 0, 1
+from ratchet._statistics.pairs import BASE, CANDIDATE, Pair
 
 Supply: TypeAlias = Callable[[Sequence[tuple[int, str]], Callable[[Run], bool]], Sequence[Run]]
 """Makes one run for each side and case id, in order. It may stop once the test is true of one."""

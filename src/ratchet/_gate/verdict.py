@@ -1,12 +1,15 @@
 """What `ratchet gate` reports, as data, and the rules that need no statistics."""
 
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ratchet._compare.totals import Totals, add_up, invalid_cases
+from ratchet._gate.blame import Cause
 from ratchet._gate.decide import Decision
-from ratchet._gate.rules import Criteria, Finding, Gain, Outcome, cost_of, time_of
+from ratchet._gate.hunks import Hunk
+from ratchet._gate.rules import Criteria, Finding, Gain, Outcome, cost_of, looks_broken, time_of
 from ratchet._models.interface import STANDIN
 from ratchet._promptfoo.grading import Check
 from ratchet._results.records import Case, Run
@@ -14,6 +17,11 @@ from ratchet._statistics.intervals import Interval
 from ratchet._terminal import listing
 
 EXIT_CODES = {"pass": 0, "blocked": 1, "inconclusive": 3}
+
+_CHURN = (
+    "Cases moved both ways, as after any change of model or wording. "
+    "To allow a net fall of 5 points, give --margin 5."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +41,19 @@ class Policy:
             or (self.all_pass and run.status == "failed")
             or any(check.name in self.critical_checks for check in failed_checks(run))
         )
+
+    def insists_on(self, case: Case, assertion: Mapping[str, Any]) -> bool:
+        """Whether one failure of it blocks."""
+        named = (assertion.get("metric") or assertion.get("type")) in self.critical_checks
+        critical = any(
+            (c.get("config") or {}).get("critical")
+            for c in (assertion, *assertion.get("assert", ()))
+        )
+        return self.all_pass or case.critical or named or critical
+
+    def with_margin(self, points: float | None) -> "Policy":
+        margin = 0 if self.rule.strict else (points or 0) / 100
+        return replace(self, rule=replace(self.rule, margin=margin))
 
     def distrusts(self, run: Run) -> bool:
         return run.by_standin and self.model != STANDIN
@@ -67,12 +88,34 @@ class FailingCase:
 
 
 @dataclass(frozen=True, slots=True)
+class Blame:
+    case: str
+    cause: Cause
+    hunks: Sequence[Hunk]
+    runs: int
+
+
+@dataclass(frozen=True, slots=True)
+class Accepted:
+    """What a change to the lock accepts."""
+
+    reason: str
+    changes: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
 class Verdict:
     verdict: Outcome
     reason: str
     cases: Sequence[FailingCase] = ()
     settle: str | None = None
-    """The command that would settle an inconclusive verdict."""
+    """The command that would settle it, where one can."""
+    mended: Sequence[str] = ()
+    """The cases that stand against those which broke."""
+    blame: Blame | None = None
+    weakened: Sequence[str] = ()
+    """What the suite no longer asks."""
+    accepted: Accepted | None = None
     could_miss: float | None = None
     """On a pass: the largest fall in pass rate that these runs leave possible."""
     change: Interval | None = None
@@ -83,6 +126,8 @@ class Verdict:
     candidate: Side | None = None
     notes: Sequence[str] = ()
     runs: int = 0
+    cost: float | None = None
+    """Dollars, for every run and judge of a live gate."""
     standin: bool = False
     saved: str | None = None
     """The file that holds the runs."""
@@ -107,6 +152,7 @@ UNNAMED_STANDIN = Finding(
     "inconclusive",
     "No model is named, and the stand-in says nothing of an LLM. "
     "Name one with --model or RATCHET_MODEL; `standin` tries the machinery.",
+    lasting=True,
 )
 
 
@@ -121,7 +167,7 @@ def overruled(match: Match, policy: Policy) -> Finding | None:
 
 def without_checks(cases: Sequence[str]) -> Finding:
     reason = f"Cases without checks: {listing(cases)}. Is `assert` indented under `vars`?"
-    return Finding("inconclusive", reason)
+    return Finding("inconclusive", reason, lasting=True)
 
 
 def unseen_checks(match: Match, policy: Policy) -> Finding | None:
@@ -130,7 +176,8 @@ def unseen_checks(match: Match, policy: Policy) -> Finding | None:
         seen = {check.name for run in match.candidate for check in run.checks}
         if unseen := [name for name in policy.critical_checks if name not in seen]:
             known = listing(sorted(seen), 12)
-            return Finding("inconclusive", f"No check is named {unseen[0]!r}. There are: {known}.")
+            reason = f"No check is named {unseen[0]!r}. There are: {known}."
+            return Finding("inconclusive", reason, lasting=True)
     return None
 
 
@@ -139,10 +186,12 @@ def report(
 ) -> Verdict:
     findings = {run.case.id: "must pass" for run in match.candidate if policy.forbids(run)}
     if decision:
-        findings |= dict.fromkeys(decision.broken, "broken")
-        findings |= {case: "looks broken" for case in decision.suspects if case not in findings}
+        findings |= dict.fromkeys(decision.breaks.broken, "broken")
+        findings |= {c: "looks broken" for c in decision.breaks.suspects if c not in findings}
     if finding == UNNAMED_STANDIN:
-        findings, settle = {}, [*settle, "--model", "MODEL"]
+        findings = {}
+    names = {run.case.id: run.case.name for run in match.candidate}
+    churn = decision and finding.outcome == "blocked" and _looks_like_churn(decision, policy.rule)
     change = decision.change if decision else None
     amounts = (cost_of(decision.evidence), time_of(decision.evidence)) if decision else ()
     base = Side.of(match.base_label, match.base)
@@ -151,7 +200,11 @@ def report(
         verdict=finding.outcome,
         reason=finding.reason,
         cases=_failing(findings, match),
-        settle=shlex.join(settle) if finding.outcome == "inconclusive" else None,
+        settle=shlex.join(settle)
+        if finding.outcome == "inconclusive" and not finding.lasting
+        else None,
+        mended=[names[case] for case in decision.breaks.mended] if decision else (),
+        notes=[_CHURN] if churn else [],
         could_miss=decision.could_miss if decision and finding.outcome == "pass" else None,
         change=change,
         gain=finding.gain,
@@ -161,6 +214,18 @@ def report(
         runs=len(match.base) + len(match.candidate),
         standin=base.totals.standin or candidate.totals.standin,
         match=match,
+    )
+
+
+def _looks_like_churn(decision: Decision, rule: Criteria) -> bool:
+    breaks = len(decision.breaks.broken) + len(decision.breaks.suspects)
+    mends = sum(looks_broken(tally.swapped()) for tally in decision.evidence.tallies.values())
+    level = decision.change and decision.change.estimate >= -0.05
+    return bool(
+        decision.breaks.broken
+        and level
+        and min(breaks, mends) > 1
+        and not (rule.margin or rule.strict)
     )
 
 

@@ -15,7 +15,7 @@ from ratchet._improve.live import LiveBackend
 from ratchet._improve.report import HeldOut, Improvement, payback
 from ratchet._improve.split import Split, split
 from ratchet._improve.training import Candidate
-from ratchet._models.interface import is_real
+from ratchet._models.interface import is_real, total_cost
 from ratchet._models.standin import STANDIN_LABEL
 from ratchet._results.records import Column
 from ratchet._revise import history
@@ -94,7 +94,7 @@ def _conclude(
 ) -> Improvement:
     revising = Bill.of(backend.replies)
     totals = add_up([run for runs in runner.results().runs.values() for run in runs])
-    runs = Bill(runner.spent.runs, totals.tokens, totals.cost)
+    runs = Bill(runner.spent.runs, totals.tokens, total_cost([totals.cost, totals.judge_cost]))
     confirmation, text = ending.confirmation, ending.finalist.text
     path = ""
     if confirmation:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from ratchet._errors import InputError
 from ratchet._gate import rules
 from ratchet._gate.rules import Finding
-from ratchet._gate.trial import CANDIDATE, SettledError, Trial
+from ratchet._gate.trial import SettledError, Trial
 from ratchet._improve.backend import Backend
 from ratchet._improve.split import Split
 from ratchet._improve.training import RESERVE, Candidate
@@ -21,7 +21,7 @@ from ratchet._revise.expected import expected
 from ratchet._revise.reviser import Goal
 from ratchet._runner.budget import BudgetSpentError
 from ratchet._statistics.exact import fallen_groups, lower_p_value
-from ratchet._statistics.pairs import PairedRuns, Tally
+from ratchet._statistics.pairs import CANDIDATE, PairedRuns, Tally
 from ratchet._terminal import listing, plural
 
 ALPHA = 0.05
@@ -208,9 +208,7 @@ def _varies(tally: Tally) -> bool:
 
 
 def _groups(case: Case) -> Iterator[str]:
-    for kind in ("scenario", "category"):
-        if case.metadata.get(kind):
-            yield f"the {kind} {case.metadata[kind]}"
+    yield from case.groups
     if wanted := expected(case):
         yield f"the cases that expect {wanted.text:.60}"
 

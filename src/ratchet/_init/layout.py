@@ -12,7 +12,12 @@ from ratchet._terminal import listing, plural
 
 CONFIG = "promptfooconfig.yaml"
 _IGNORED = {"results/.gitignore": "/latest*.json\n/evals/\n/finalists/\n"}
-_NEXT = ("ratchet check", "promptfoo eval --no-table", "ratchet compare results/latest.json")
+_NEXT = (
+    "ratchet check",
+    "promptfoo eval --no-table",
+    "ratchet compare results/latest.json",
+    "ratchet accept  # In a git repository: sets the level that the gate holds.",
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,10 +40,11 @@ def post(url: str, instructions: str, given: Mapping[str, Any]) -> Any:
     headers = {"Content-Type": "application/json"}
     if token := os.environ.get(TOKEN, "").strip():
         headers["Authorization"] = f"Bearer {token}"
+    served = url.replace("$PORT", os.environ.get("PORT", ""))  # As `serve` sets it for each side.
     timeout = settings_from_environment().timeout
     try:
         opener = request.build_opener(_NoRedirects)
-        with opener.open(request.Request(url, body, headers), timeout=timeout) as response:
+        with opener.open(request.Request(served, body, headers), timeout=timeout) as response:
             kind = response.headers.get_content_type()
             text = response.read().decode(response.headers.get_content_charset("utf-8"), "replace")
     except HTTPError as error:

@@ -2,11 +2,12 @@
 
 import asyncio
 import inspect
+import json
 import os
 import sys
 import time
 from collections.abc import Mapping
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -130,8 +131,6 @@ async def _awaited(reply: Any) -> Any:
 
 def _response(reply: Any) -> dict[str, Any]:
     """Text or JSON is the output. Beside an `output` key, cost and usage are taken too."""
-    from pydantic_core import PydanticSerializationError, to_jsonable_python
-
     if isinstance(reply, dict) and reply.get("error"):
         raise RatchetError(f"The agent returned an error: {reply['error']}")
     measures = {}
@@ -144,8 +143,16 @@ def _response(reply: Any) -> dict[str, Any]:
         reply = reply.final_output
     if inspect.isgenerator(reply):
         reply = "".join(map(str, reply))
+    return dict(mended({"output": "" if reply is None else _as_json(reply), **measures}))
+
+
+def _as_json(reply: Any) -> Any:
+    """Under the Action the agent's own pydantic is imported, which may be old."""
+    with suppress(TypeError):
+        return json.loads(json.dumps(mended(reply)))
+    from pydantic_core import PydanticSerializationError, to_jsonable_python
+
     try:
-        output = "" if reply is None else to_jsonable_python(mended(reply), inf_nan_mode="strings")
+        return to_jsonable_python(mended(reply))
     except PydanticSerializationError:
         raise InputError(f"The agent returned a {type(reply).__name__}. Return text.") from None
-    return {"output": output, **mended(measures)}

@@ -73,7 +73,7 @@ def regrade(path: Path, config: Path, out: Path | None) -> Regrading:
     for row in rows:
         before = runs[row["id"]]
         new = graded.get(before.id, {"success": False, "failureReason": 2, "error": _UNMATCHED})
-        row.update({name: new.get(name) for name in _GRADES})
+        row.update({name: new.get(name) for name in _GRADES}, judgeCost=new.get("judgeCost", 0))
         if before.id in matched:
             row["testCase"] = runner.suite.tests[matched[before.id][1]]
             if (after := read_run(row, before.column)).status != before.status:
@@ -107,7 +107,7 @@ def _matched(runner: Runner, runs: Sequence[Run]) -> Iterator[tuple[str, tuple[C
 
 def _has_answer(row: Row) -> bool:
     response = row.get("response") or {}
-    return response.get("output") is not None and not response.get("error")
+    return response.get("output") not in (None, "[output stripped]") and not response.get("error")
 
 
 def _why(run: Run) -> str:

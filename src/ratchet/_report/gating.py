@@ -15,6 +15,8 @@ def html(verdict: Verdict) -> str:
         tone=_TONES[verdict.verdict],
         verdict=verdict,
         record=text.record,
+        summary=list(text.summary(verdict, str)),
+        diff=text.diff,
         panels=_panels(verdict),
         standin=verdict.standin,
     )

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ratchet._files import digest
@@ -10,13 +10,17 @@ from ratchet._results.records import HIDDEN, Case, Row
 
 TWIN = "ratchet_twin"
 """The key in a case's metadata that tells it from others with the same vars and checks."""
+SHARED, NOISE = "ratchet_shared", "ratchet_noise"
+"""The keys that name the vars which are not a case's own: `defaultTest`'s, and those of a hook."""
+
+_SESSION = "sessionId"
 
 
 def read_case(test: Row, folder: str) -> Case:
-    metadata = test.get("metadata") or {}
-    given = metadata.get("input", test.get("vars") or {})
+    metadata, own = test.get("metadata") or {}, vars_without(test, SHARED, NOISE)
+    given = metadata.get("input", own)
     if (identity := metadata.get("id")) in (None, HIDDEN):
-        content = [given, test.get("vars") or {}, test.get("assert") or []]
+        content = [given, own, test.get("assert") or []]
         identity = digest(_portable(content, folder))[:12]
         identity += f"-{metadata[TWIN]}" if TWIN in metadata else ""
     return Case(
@@ -32,6 +36,42 @@ def read_case(test: Row, folder: str) -> Case:
     )
 
 
+def set_aside(tests: Iterable[dict[str, Any]], config: Row) -> None:
+    """Mark the vars that do not tell which case a test is, so that its id outlasts them."""
+    default = config.get("defaultTest")
+    shared = (default.get("vars") if isinstance(default, dict) else None) or {}
+    declared = {name for test in _declared(config) for name in test.get("vars") or ()}
+    for test in tests if shared or config.get("extensions") else ():
+        given = test.get("vars") or {}
+        marks = {SHARED: [name for name in given if name in shared and given[name] == shared[name]]}
+        if config.get("extensions") and not declared.isdisjoint(given):
+            marks[NOISE] = [n for n in given if n == _SESSION or n not in {*declared, *shared}]
+        if len(given) > sum(map(len, marks.values())):
+            test["metadata"] = (test.get("metadata") or {}) | {k: v for k, v in marks.items() if v}
+
+
+def vars_without(test: Row, *marks: str) -> Row:
+    metadata, given = test.get("metadata") or {}, test.get("vars") or {}
+    aside = [name for mark in marks for name in metadata.get(mark) or ()]
+    return {name: value for name, value in given.items() if name not in aside} if aside else given
+
+
+def steady(test: Row) -> Row:
+    """The test without what a hook makes anew each time."""
+    return {**test, "vars": vars_without(test, NOISE)} if "vars" in test else test
+
+
+def unmarked(test: Row) -> Row:
+    kept = {k: v for k, v in (test.get("metadata") or {}).items() if k not in (SHARED, NOISE)}
+    return {**test, "metadata": kept} if "metadata" in test else test
+
+
+def _declared(config: Row) -> Iterator[Row]:
+    scenarios = [each for each in config.get("scenarios") or () if isinstance(each, dict)]
+    lists = [config.get("tests"), *(each.get(k) for each in scenarios for k in ("config", "tests"))]
+    return (test for tests in lists for test in tests or () if isinstance(test, dict))
+
+
 def tell_apart(tests: Iterable[tuple[dict[str, Any], object]], folder: str) -> None:
     """Set apart the tests that would share an id, yet differ in their metadata or in hidden vars.
 
@@ -40,9 +80,9 @@ def tell_apart(tests: Iterable[tuple[dict[str, Any], object]], folder: str) -> N
     by_vars: dict[str, list[tuple[dict[str, Any], object]]] = {}
     for test, mark in tests:
         if (test.get("metadata") or {}).get("id") in (None, HIDDEN):
-            by_vars.setdefault(str(test.get("vars")), []).append((test, mark))
+            by_vars.setdefault(str(vars_without(test, SHARED, NOISE)), []).append((test, mark))
     for given, twins in by_vars.items():
-        if HIDDEN in given or any(test != twins[0][0] for test, _ in twins):
+        if HIDDEN in given or any(steady(test) != steady(twins[0][0]) for test, _ in twins):
             ids = [(read_case(test, folder).id, mark) for test, mark in twins]
             marks = Counter(shared for shared, _ in set(ids))
             for (test, _), (shared, mark) in zip(twins, ids, strict=True):

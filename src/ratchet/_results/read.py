@@ -13,7 +13,7 @@ from typing import Any
 
 from ratchet._errors import InputError
 from ratchet._files import MEGABYTE, read_text
-from ratchet._results.identity import read_case, tell_apart
+from ratchet._results.identity import read_case, set_aside, tell_apart
 from ratchet._results.plan import Plan
 from ratchet._results.records import Case, Column, Origin, Results, Row, Run
 from ratchet._results.rows import read_run
@@ -129,6 +129,7 @@ def _runs(saved: Row) -> dict[Column, dict[str, Run]]:
     found = [dict[str, Run]() for _ in columns]
     tests: dict[int | None, tuple[Row, Case]] = {}
     rows = saved["results"]["results"]
+    set_aside((row["testCase"] for row in rows), saved.get("config") or {})
     places = ((row["testCase"], row.get("repeatGroupId", row.get("testIdx"))) for row in rows)
     tell_apart(places, origin.folder)
     rows.reverse()

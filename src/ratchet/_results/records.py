@@ -3,6 +3,7 @@
 import glob
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +22,10 @@ Status: TypeAlias = Literal["passed", "failed", "invalid"]
 
 HIDDEN = "[REDACTED]"
 """What promptfoo saves in place of a value that may be a secret: a password, or any base64."""
+_JUDGED = re.compile(
+    r".*rubric|.*relevance|context-.*|model-graded-.*|similar.*|trajectory:goal-success"
+    r"|classifier|factuality|g-eval|moderation|pi|select-best|webhook"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +67,11 @@ class Case:
     threshold: float | None = field(default=None, compare=False, repr=False)
 
     @property
+    def groups(self) -> list[str]:
+        kinds = (kind for kind in ("scenario", "category") if self.metadata.get(kind))
+        return [f"the {kind} {self.metadata[kind]}" for kind in kinds]
+
+    @property
     def name(self) -> str:
         """For people: the id, with a hint where it is only a digest."""
         if "id" in self.metadata:
@@ -93,6 +103,8 @@ class Run:
     repeat: int = 0
     erred: bool = False
     """Whether it, or a try before it, ended in an error that may be the agent's."""
+    judge_cost: float | None = 0
+    """Of its model-graded checks. None where a judge was called at an unknown price."""
 
     @property
     def by_standin(self) -> bool:
@@ -107,7 +119,13 @@ class Run:
         """For the statistics. A retry washes out no error, and the stand-in's time is left out."""
         tokens = self.usage.total if self.usage else None
         seconds = None if self.by_standin else self.seconds
-        return Sample(self.status == "passed" and not self.erred, self.cost, tokens, seconds)
+        scores: dict[str, float] = {}
+        for check in self.checks:  # Checks of one name count as their lowest.
+            score = float(check.passed) if check.score is None else check.score
+            scores[check.name] = min(score, scores.get(check.name, score))
+        failed = frozenset(check.name for check in self.checks if not check.passed)
+        passed = self.status == "passed" and not self.erred
+        return Sample(passed, self.cost, tokens, seconds, scores, failed)
 
     @property
     def failed_critically(self) -> bool:
@@ -169,6 +187,12 @@ class Results:
                 group[0].update(cases)
                 group[1].append(column)
         return [columns for _, columns in groups]
+
+
+def is_judged(assertion: Row) -> bool:
+    """Whether a model or a service grades it, or one of its members."""
+    kinds = (str(check.get("type")) for check in assertion.get("assert", [assertion]))
+    return any(_JUDGED.fullmatch(kind.removeprefix("not-")) for kind in kinds)
 
 
 def samples_by_case(runs: Iterable[Run]) -> dict[str, list[Sample]]:

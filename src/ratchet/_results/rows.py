@@ -57,6 +57,7 @@ def read_run(row: Row, column: Column, case: Case | None = None) -> Run:
         cost=cost,
         critical_failures=list(_critical_failures(parts, case)),
         cached=bool(response.get("cached")),
+        judge_cost=_amount(row.get("judgeCost", None if _judge_tokens(grading) else 0)),
         repeat=int(_amount(row.get("repeatIndex")) or 0),
     )
 
@@ -87,6 +88,10 @@ def _check(part: Row) -> Check:
         # promptfoo passes a check that has no weight, so only its score shows that it failed.
         passed = known >= assertion["threshold"] if assertion.get("threshold") else known > 0
     return Check(str(name), passed, str(part.get("reason") or ""), known)
+
+
+def _judge_tokens(grading: Row) -> float | None:
+    return _amount((grading.get("tokensUsed") or {}).get("total"))
 
 
 def _usage(response: Row) -> Usage | None:

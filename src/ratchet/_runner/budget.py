@@ -28,16 +28,22 @@ class Spent:
     resumed: int = 0
     invalid: int = 0
     cost: float = 0
-    """Dollars. Where a run's cost is a range, its upper end."""
+    """Dollars, a judge's too. Where a run's cost is a range, its upper end."""
+    dearest: float = 0
+    """The most that one run cost. A crash that reports nothing is charged as much."""
     unpriced: int = 0
-    """Valid runs of a real model that reported no cost."""
+    """Replies of a real model, or of a judge, that reported no cost."""
 
     def add(self, run: Run, resumed: bool) -> None:
         self.resumed += resumed
         self.runs += 1
         self.invalid += run.status == "invalid"
-        self.cost += (run.cost or 0) + (run.transcript.cost_margin if run.transcript else 0)
-        self.unpriced += run.cost is None and run.status != "invalid" and not run.by_standin
+        crashed = run.cost is None and run.output is None and (run.status == "failed" or run.erred)
+        self.dearest = max(self.dearest, run.cost or 0)
+        self.cost += self.dearest if crashed else (run.cost or 0) + (run.judge_cost or 0)
+        self.cost += run.transcript.cost_margin if run.transcript else 0
+        answered = run.status != "invalid" and not (crashed or run.by_standin)
+        self.unpriced += (answered and run.cost is None) or run.judge_cost is None
 
     def refusal(self, budget: Budget, in_flight: int) -> BudgetSpentError | None:
         """Why one more run must not start."""
@@ -47,6 +53,7 @@ class Spent:
             return BudgetSpentError(f"The budget of ${budget.max_cost:g} is spent.")
         if budget.max_cost is not None and self.unpriced:
             return BudgetSpentError(
-                "The provider reports no cost, so --max-cost cannot be kept. Use --max-runs."
+                "The provider or a judge reports no cost, so --max-cost cannot be kept. "
+                "Use --max-runs."
             )
         return None

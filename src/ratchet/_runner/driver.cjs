@@ -1,6 +1,7 @@
 // Turns `promptfoo eval` into a server. promptfoo loads the config, calls the hooks and plans its
 // steps as usual. Then, instead of running each step once, it runs the ones that it is asked for.
 // This reaches into the evaluator of the pinned promptfoo: check it when the pin moves.
+const { AsyncLocalStorage } = require("node:async_hooks");
 const { hash } = require("node:crypto");
 const { registerHooks } = require("node:module");
 const { Socket } = require("node:net");
@@ -13,6 +14,7 @@ const USED = [
   "processComparisonAssertions",
   "processEvalStepWithTimeout",
 ];
+const JUDGE = "function callGradingProvider(provider, label, invoke";
 // Ten times the limit of bridge.cjs, which knows better which run is at fault.
 const GRADING_SECONDS = 10 * (Number(process.env.RATCHET_GRADER_TIMEOUT) || 60);
 
@@ -24,6 +26,15 @@ const hidden = (_, value) => (typeof value === "string" ? redact(value) : value)
 
 const isTraced = (suite) => Boolean(suite.tracing?.enabled || process.env.PROMPTFOO_TRACING_ENABLED);
 
+// promptfoo keeps a judge's tokens, and drops what it cost.
+const bills = new AsyncLocalStorage();
+const meter = (call) => async (...request) => {
+  const [response, bill] = [await call(...request), bills.getStore() ?? {}];
+  if (Number.isFinite(response?.cost)) bill.cost += response.cost;
+  else if (response?.tokenUsage?.total) bill.cost = NaN; // Unknown, and null in JSON.
+  return response;
+};
+
 function attach(socket) {
   // Ratchet is gone, so nothing that runs from now on could be saved.
   socket.on("error", () => {}).on("close", () => process.kill(0, "SIGKILL"));
@@ -33,15 +44,21 @@ function attach(socket) {
   const hooks = registerHooks({
     load(url, context, next) {
       const loaded = next(url, context);
+      if (/\/graders-[\w-]+\.js$/.test(url) && String(loaded.source).includes(JUDGE)) {
+        const call = "callGradingProvider = globalThis.ratchetMeter(callGradingProvider);";
+        return { ...loaded, source: `${loaded.source}\n${call}` };
+      }
       if (!/\/evaluator-[\w-]+\.js$/.test(url)) return loaded;
       if (!String(loaded.source).includes("var Evaluator = class")) return loaded;
       const call = "globalThis.ratchetDrive(Evaluator, sanitizeResultForJsonlArtifact);";
       return { ...loaded, source: `${loaded.source}\n${call}` };
     },
   });
+  let metered = false;
+  globalThis.ratchetMeter = (call) => ((metered = true), meter(call));
   globalThis.ratchetDrive = ({ prototype }, sanitize) => {
     hooks.deregister();
-    if (!USED.every((name) => typeof prototype[name] === "function")) return;
+    if (!metered || !USED.every((name) => typeof prototype[name] === "function")) return;
     process.argv[2] = "eval"; // Until now it was no command, so that nothing could be paid for.
     // promptfoo takes a grader's key out of the grades only as it writes them to its database.
     const reply = ({ row, ...message }) => {
@@ -51,6 +68,7 @@ function attach(socket) {
     const { evaluate } = prototype;
     prototype.evaluate = async function () {
       this.options.maxEvalTimeMs = 0; // It is meant for one round, and this process serves many.
+      this.declaredTests = this.testSuite.tests.map(({ vars }) => ({ vars: { ...vars } }));
       // Assertions read traces from the database, where each must belong to a recorded eval.
       const { id, evaluation } = this.store;
       const record = isTraced(this.testSuite) && (await evaluation.constructor.create({}, [], { id }));
@@ -67,16 +85,18 @@ function attach(socket) {
 async function serve(evaluator, planned, context, requests, send) {
   const { store } = evaluator;
   const steps = planned.filter((step) => step.repeatIndex === 0);
-  send(await describe(store, steps, context));
+  send(await describe(store, steps, context, evaluator.declaredTests));
 
   const running = new Map(); // From each job to the timer of its grading.
   const answers = new Map();
+  const judged = new Map();
   const finish = (job, row) => {
     clearTimeout(running.get(job));
     // A transform that throws loses the response, and with it what the run cost.
     const response = row.response ?? answers.get(job);
-    if (running.delete(job)) send({ job, row: { ...row, response } });
+    if (running.delete(job)) send({ job, row: { ...row, response, judgeCost: judged.get(job).cost } });
     answers.delete(job);
+    judged.delete(job);
   };
   // The clock runs from a provider's answer until it is called again, as in a conversation.
   const time = (job, response) => {
@@ -95,16 +115,18 @@ async function serve(evaluator, planned, context, requests, send) {
   store.appendResult = async (result) => {
     await append(result);
     const row = store.results.findLast(({ testIdx }) => testIdx === result.testIdx);
-    finish(result.testIdx, row.toEvaluateResult());
+    finish(result.testIdx, row.toEvaluateResult({}));
   };
   for await (const line of requests) {
-    const { close, job, step, sample, text, response } = JSON.parse(line);
+    const { close, job, step, sample, text, checks, response } = JSON.parse(line);
     if (close) return;
-    const prepared = prepare(steps[step], job, sample, text);
+    const prepared = prepare(steps[step], job, sample, text, checks);
+    judged.set(job, { cost: 0 });
     running.set(job, undefined);
     if (response) time(job, response);
-    evaluator
-      .processEvalStepWithTimeout(response ? answered(prepared, response) : prepared, job, {}, context)
+    const asked = response ? answered(prepared, response) : prepared;
+    bills
+      .run(judged.get(job), () => evaluator.processEvalStepWithTimeout(asked, job, {}, context))
       .catch((error) => finish(job, { failureReason: 2, error: error.message }));
   }
 }
@@ -120,14 +142,14 @@ function watch(provider, time) {
   };
 }
 
-function prepare(step, testIdx, sample, text) {
+function prepare(step, testIdx, sample, text, checks) {
   const { prefix = "", suffix = "" } = step.test.options ?? {};
   const other = text === null ? {} : { raw: prefix + text + suffix, template: text };
   // A `beforeEach` hook may change the test in place, and must not see its own changes next time.
   const test = {
     ...step.test,
     vars: structuredClone(step.test.vars),
-    assert: [...step.test.assert],
+    assert: step.test.assert.filter((_, place) => checks?.includes(place) ?? true),
     metadata: { ...step.test.metadata, sample },
   };
   return { ...step, testIdx, repeatIndex: sample, test, prompt: { ...step.prompt, ...other } };
@@ -141,7 +163,7 @@ function answered(step, response) {
   return { ...step, provider, delay: 0, test: { ...step.test, provider: undefined, options } };
 }
 
-async function describe(store, steps, { prompts, concurrency, testSuite }) {
+async function describe(store, steps, { prompts, concurrency, testSuite }, declared) {
   const tests = {};
   const marks = {};
   const providers = {};
@@ -151,7 +173,7 @@ async function describe(store, steps, { prompts, concurrency, testSuite }) {
     const named = { id: provider.id(), label: provider.label, config: provider.config };
     await store.appendResult({ testIdx, promptIdx, prompt, provider: named, testCase: test });
     const saved = store.results.pop();
-    tests[testIdx] = saved.toEvaluateResult().testCase;
+    tests[testIdx] = saved.toEvaluateResult({}).testCase;
     const whole = JSON.stringify([test.vars, tests[testIdx]]); // The saved vars may be redacted.
     marks[testIdx] = hash("sha256", whole.replaceAll(testSuite.basePath, "")).slice(0, 8);
     providers[promptIdx] = [saved.provider, String(provider.transform), prompt.config];
@@ -163,7 +185,16 @@ async function describe(store, steps, { prompts, concurrency, testSuite }) {
       test.assert.some(({ type }) => type === "select-best" || type === "max-score"),
   );
   return {
-    config: { basePath: testSuite.basePath, prompts: store.config.prompts },
+    config: {
+      basePath: testSuite.basePath,
+      prompts: store.config.prompts,
+      defaultTest: { vars: store.config.defaultTest?.vars },
+      extensions: store.config.extensions ?? [],
+      // These show which vars a hook has added.
+      ...(store.config.extensions?.length && { tests: declared, scenarios: store.config.scenarios }),
+    },
+    plain: !(store.config.extensions?.length || store.config.nunjucksFilters || steps.some(({ provider }) => provider.transform)),
+    environment: hash("sha256", JSON.stringify([store.config.env, store.config.nunjucksFilters])),
     settings: store.config.metadata?.ratchet ?? {},
     prompts: prompts.map(({ label, provider, raw, function: code }, index) => ({
       label,

@@ -1,24 +1,27 @@
 """Files runs in the store under all that they depend on, and finds them again."""
 
 import json
-import re
+import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ratchet._files import digest
+from ratchet._results.identity import steady, unmarked
 from ratchet._results.records import HIDDEN, Case, Column, Row
 from ratchet._runner import upgrade
-from ratchet._runner.sources import Snapshot, changes
+from ratchet._runner.sources import OF_CHECKS, OF_JUDGES, Snapshot, changes
 from ratchet._runner.store import Store
 from ratchet._runner.suite import Target
 from ratchet._secrets import holds_secret
 from ratchet._terminal import say
 
+WRITTEN = "written"
+"""The key of the names of the files that the job's own runs write."""
+
 _ERROR = 2
-_GRADE = ("success", "failureReason", "error", "gradingResult")
-_OF_CHECKS = ("assert", "assertScoringFunction", "threshold", "description")
-_OF_JUDGES = ("provider", "rubricPrompt", "factuality")
-_SERVER = re.compile(r'"(id|agent)": "(https?|wss?|webhook)\b')
+_GRADE = ("success", "failureReason", "error", "gradingResult", "judgeCost")
+_OF_CHECKS = (*OF_CHECKS, "description")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,23 +41,32 @@ class Entry:
 
 
 class Ledger:
-    def __init__(self, store: Store, agent: Snapshot, checks: Snapshot) -> None:
+    def __init__(
+        self,
+        store: Store,
+        agent: Snapshot,
+        checks: Snapshot,
+        written_since: Callable[[int], list[str]] | None,
+    ) -> None:
+        self._written_since, self._began, self._added = written_since, time.time_ns(), 0
         self._store = store
         self._checks = checks
         self._asked: Counter[str] = Counter()
         self._has_old_runs = bool(store.notes(upgrade.OLD_RUNS))
         earlier = store.notes("sources")
-        same = next((each for each in earlier if not any(changes(each, agent))), None)
+        written = {name for names in store.notes(WRITTEN) for name in names}
+        same = next((each for each in earlier if not any(changes(each, agent, written))), None)
         if same is None:
             if earlier:
-                say(f"Starting afresh, because {next(changes(earlier[-1], agent))} has changed.")
+                changed = next(changes(earlier[-1], agent, written))
+                say(f"Starting afresh, because {changed} has changed.")
             same = store.add("sources", agent).body
         self.sources = digest(json.dumps(same, sort_keys=True))
 
     def keys(self, column: Column, target: Target, case: Case, sample: int) -> Keys:
         """For one more run. No label is part of them."""
-        suite, test = target.suite, target.suite.tests[case]
-        options = {k: v for k, v in (test.get("options") or {}).items() if k not in _OF_JUDGES}
+        suite, test = target.suite, steady(target.suite.tests[case])
+        options = {k: v for k, v in (test.get("options") or {}).items() if k not in OF_JUDGES}
         given = {k: v for k, v in test.items() if k not in _OF_CHECKS} | {"options": options}
         # What promptfoo hides can be told apart only by the files that it came from.
         hidden = self._checks if HIDDEN in str(test) else None
@@ -63,10 +75,10 @@ class Ledger:
             [self.sources, suite.version.id, column.text, target.settings, given, hidden]
         )
         self._asked[asked] += 1
-        lendable = not _SERVER.search(json.dumps(target.provider))
-        keys = Keys(f"{asked}/{self._asked[asked]}", suite.digest([test, graders]), lendable)
+        grade = suite.digest([test, graders, target.checks.get(case)])
+        keys = Keys(f"{asked}/{self._asked[asked]}", grade, lendable=not target.is_server)
         if self._has_old_runs:
-            old = suite.digest([column.prompt, column.text, target.settings, test])
+            old = suite.digest([column.prompt, column.text, target.settings, unmarked(test)])
             for row in upgrade.take(self._store, f"{old}/{sample}"):
                 self.add(keys, row, regradable=False)
         return keys
@@ -88,6 +100,14 @@ class Ledger:
         reply = {"row": {k: v for k, v in row.items() if k not in _GRADE}, "regradable": regradable}
         with self._store.together():
             self.add_grade(self._store.add(keys.reply, reply, keys.lendable).id, keys, row)
+        self._added += 1
+        if self._added.bit_count() == 1:  # Now and then, as a kill leaves no time for it.
+            self.note_written()
+
+    def note_written(self) -> None:
+        """What the runs write does not outdate them."""
+        if self._written_since and (names := self._written_since(self._began)):
+            self._store.add(WRITTEN, names)
 
     def add_grade(self, number: int, keys: Keys, row: Row) -> None:
-        self._store.add_grade(number, keys.grade, {name: row.get(name) for name in _GRADE})
+        self._store.add_grade(number, keys.grade, {k: row[k] for k in _GRADE if k in row})

@@ -3,28 +3,27 @@
 import json
 import os
 import re
-import signal
 import socket
 import subprocess
 import tempfile
 import threading
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeAlias
 
 from ratchet._errors import InputError, RatchetError
-from ratchet._files import MEGABYTE, read_text
+from ratchet._files import read_text
 from ratchet._promptfoo import launcher
+from ratchet._runner.commands import ended_with_us
+from ratchet._runner.settings import LARGEST_CONFIG
 from ratchet._terminal import clip
 from ratchet._yaml import past_limits
 
 Inbox: TypeAlias = SimpleQueue[dict[str, Any] | RatchetError]
 """Takes each finished job, and an error when the process ends."""
-
-LARGEST_CONFIG = 100 * MEGABYTE
 
 _DRIVER = Path(__file__).with_name("driver.cjs")
 _UNHOOKED = "ratchet-could-not-take-control"
@@ -65,9 +64,6 @@ class EndedError(InputError):
 
 class Process:
     def __init__(self, config: Path, workspace: Workspace, workers: int | None = None) -> None:
-        if not config.is_file():
-            raise InputError(f"There is no config at {config}. Name one with -c.")
-        _check_limits(config)
         self._config = config
         self._closing = False
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
@@ -77,6 +73,8 @@ class Process:
         node, *rest = launcher.command(*arguments, *(("-j", str(workers)) if workers else ()))
         own = {"RATCHET_DRIVER_SOCKET": str(theirs.fileno()), "FORCE_COLOR": "0"}
         own["PROMPTFOO_CACHE_ENABLED"] = "false"  # A provider may load a promptfoo of its own.
+        # Otherwise a `redteam` block asks for an e-mail address, and sends replies to be graded.
+        own["PROMPTFOO_DISABLE_REDTEAM_REMOTE_GENERATION"] = "true"
         with theirs:
             self._child = subprocess.Popen(
                 [node, "--require", _DRIVER, *rest],
@@ -89,13 +87,9 @@ class Process:
                 start_new_session=True,  # So that the runs in flight outlive a first Ctrl-C.
             )
         # A check that loops for ever keeps promptfoo from noticing that Ratchet has been killed.
-        self._watchdog = subprocess.Popen(
-            ["/bin/sh", "-c", 'read -r _; kill -s KILL -- "-$0"', str(self._child.pid)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        self._cleanup = ExitStack()
+        self._cleanup.callback(self._socket.close)
+        self._cleanup.enter_context(ended_with_us(self._child))
 
     def open(self, inbox: Inbox) -> dict[str, Any]:
         """Wait for the description of the suite. Whatever follows it goes to the inbox."""
@@ -112,18 +106,11 @@ class Process:
     def close(self, patient: bool) -> None:
         """End the process and all that it started. Patience lets the `afterAll` hooks run."""
         self._closing = True
-        try:
+        with self._cleanup:
             if patient:
                 self.send(close=True)
                 with suppress(subprocess.TimeoutExpired):
                     self._child.wait(_CLOSING_SECONDS)
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._child.pid, signal.SIGKILL)
-            self._watchdog.kill()
-            self._watchdog.communicate()
-            self._child.wait()
-            self._socket.close()
 
     def _listen(self, inbox: Inbox) -> None:
         with self._lines, self._log:
@@ -156,7 +143,9 @@ def last_words(log: str) -> str:
     return kept.strip() or "it gave no reason."
 
 
-def _check_limits(config: Path) -> None:
+def check_config(config: Path) -> None:
+    if not config.is_file():
+        raise InputError(f"There is no config at {config}. Name one with -c.")
     if not (text := read_text(config, LARGEST_CONFIG)).strip():
         raise InputError(f"{config} is empty. `ratchet init` writes a config.")
     if config.suffix in (".yaml", ".yml") and (excess := past_limits(text)):

@@ -4,7 +4,7 @@ import json
 import re
 import uuid
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -21,9 +21,11 @@ from ratchet._results.rows import read_run
 from ratchet._runner import upgrade
 from ratchet._runner.budget import Budget, Spent, StoppedError
 from ratchet._runner.ledger import Entry, Keys, Ledger
+from ratchet._runner.pace import Pace
 from ratchet._runner.process import Workspace
 from ratchet._runner.progress import Progress
 from ratchet._runner.servers import WORKING_TREE, Servers
+from ratchet._runner.settings import Settings
 from ratchet._runner.sources import Sources
 from ratchet._runner.store import Job, Store, open_store
 from ratchet._runner.suite import Suite, Target
@@ -34,9 +36,9 @@ Wanted: TypeAlias = tuple[Column, Case]
 
 TRIES = 3
 _RETRY_SAMPLES = 1_000_000  # Keeps a retry's sample number apart from those of first tries.
-_REFUSALS = (401, 402, 403, 404, 429)  # promptfoo and the SDKs have retried a 429 already.
+_REFUSALS = (401, 402, 403, 404, 429)
 _OUTAGE = re.compile(r"cannot be reached|ECONNREFUSED|ENOTFOUND|fetch failed|[Rr]ate.?limit")
-_KEPT = ("success", "failureReason", "error", "gradingResult", "latencyMs")
+_KEPT = ("success", "failureReason", "error", "gradingResult", "judgeCost", "latencyMs")
 _KEPT_OF_RESPONSE = ("output", "tokenUsage", "cost", "cached")
 
 
@@ -47,6 +49,8 @@ class RunSettings:
     workers: int | None = None
     outputs: Sequence[Path] = ()
     """Files that the command writes, whose changes do not outdate its runs."""
+    flags: Settings = field(default_factory=Settings)
+    """They override the project's settings."""
 
 
 @dataclass(slots=True)
@@ -69,7 +73,8 @@ def open_runner(
     """Open a config. Without a job, nothing is stored in the project."""
     config, settings = config.parent.resolve() / config.name, settings or RunSettings()
     with ExitStack() as stored:
-        servers, interrupted = Servers(config, settings.workspace, settings.workers), False
+        servers = Servers(config, settings.workspace, settings.workers, settings.flags)
+        interrupted = False
         try:
             suite = servers.suite(WORKING_TREE)
             sources, now = Sources(suite), {}
@@ -81,10 +86,15 @@ def open_runner(
             store = stored.enter_context(open_store(project, job or Job("")))
             if job:
                 upgrade.read_journal(store, job.name, now, job.fresh)
-            runner = Runner(
-                servers, suite, store, Ledger(store, *sources.split(now)), settings.budget
-            )
-            yield runner
+            ledger = Ledger(store, *sources.split(now), sources.written_since if job else None)
+            runner = Runner(servers, suite, store, ledger, settings.budget)
+            runner.surroundings = {k: v for k, v in now.items() if k[0] == "$" or ".env" in k}
+            try:
+                yield runner
+            finally:
+                if runner.spent.runs > runner.spent.resumed and not runner.finished:
+                    with suppress(RatchetError):
+                        ledger.note_written()
         except KeyboardInterrupt:
             interrupted = True
             raise
@@ -92,6 +102,8 @@ def open_runner(
             servers.close(patient=job is not None and not interrupted)
         if runner.finished:
             store.forget()  # Last of all, so that a kill before it costs nothing.
+            for act in runner.afterwards:
+                act()
 
 
 class Runner:
@@ -105,9 +117,13 @@ class Runner:
         self.stopped = False
         """Whether the latest round was left unfinished."""
         self.finished = False
+        self.afterwards: list[Callable[[], None]] = []
+        """Done once the job is over, as it would change what a resumed try asks for."""
+        self.surroundings: Mapping[str, str] = {}
+        """Digests of the settings that no commit holds."""
         self._servers, self._ledger = servers, ledger
         self._targets = dict(suite.targets)
-        self._progress = Progress()
+        self._progress, self._pace = Progress(), Pace()
         self._samples: Counter[Wanted] = Counter()
         self._numbers = count()
         self._in_flight: dict[int, _Task] = {}
@@ -119,6 +135,9 @@ class Runner:
 
     def cases(self, column: Column) -> list[Case]:
         return list(self._targets[column].steps)
+
+    def checks(self, column: Column) -> Mapping[Case, Sequence[int]]:
+        return self._targets[column].checks
 
     def add_version(self, version: Version, mark: str) -> Suite:
         """Open the config in a copy of the tree. `mark` ends the labels of its columns."""
@@ -135,7 +154,15 @@ class Runner:
         self._targets[other] = replace(self._targets[column], text=text)
         return other
 
-    def with_files(self, column: Column, mark: str, files: Mapping[Path, str]) -> Column:
+    def with_checks(
+        self, column: Column, mark: str, checks: Mapping[Case, Sequence[int]]
+    ) -> Column:
+        """A column like this one, where some cases are graded by only some of their assertions."""
+        other = replace(column, prompt=column.prompt + mark)
+        self._targets[other] = replace(self._targets[column], checks=checks)
+        return other
+
+    def with_files(self, column: Column, mark: str, files: Mapping[Path, str | None]) -> Column:
         """The same column in a copy of the working tree, where these files have other text."""
         suite = self.add_version(Version(parts=tuple(files.items())), mark)
         for other in list(suite.targets)[self.columns.index(column) :][:1]:
@@ -156,11 +183,14 @@ class Runner:
         stop: RatchetError | None = None
         enough, self.stopped = False, True
         while self._in_flight or (waiting and not stop and not enough):
-            room = len(self._in_flight) < self.suite.concurrency
+            room = len(self._in_flight) < (1 if self._pace.limited else self.suite.concurrency)
             if waiting and room and not stop and not enough:
                 task = waiting.popleft()
                 if not (task.stored and task.stored[0].graded):
-                    stop = self._start(task)
+                    try:
+                        stop = self._start(task)
+                    except KeyboardInterrupt:
+                        stop = StoppedError("Interrupted.")
                     continue
                 run = self._count(task, task.stored.popleft().row, resumed=True)
             else:
@@ -207,11 +237,12 @@ class Runner:
             runs.setdefault(run.column, []).append(run)
         return Results(runs)
 
-    def finish(self, kind: str) -> Path:
+    def finish(self, kind: str, without: Container[Column] = ()) -> Path:
         """Save the runs as promptfoo results. Once the block ends, the job is over."""
-        columns = {column: index for index, column in enumerate(self.results().runs)}
+        kept = [(run, row) for run, row in self._record if run.column not in without]
+        columns = {c: n for n, c in enumerate(dict.fromkeys(run.column for run, _ in kept))}
         prompts = [{"label": c.prompt, "provider": c.provider, "raw": c.text} for c in columns]
-        rows = [{**row, "promptIdx": columns[run.column]} for run, row in self._record]
+        rows = [{**row, "promptIdx": columns[run.column]} for run, row in kept]
         config = {"basePath": self.suite.origin.folder, "prompts": self.suite.origin.prompt_files}
         results = {"version": 3, "prompts": prompts, "results": rows}
         grades = self.suite.digest(sorted((run.id, run.status) for run, _ in self._record))
@@ -237,6 +268,7 @@ class Runner:
         elif refusal := self.spent.refusal(self.budget, len(self._in_flight)):
             return refusal
         else:
+            self._pace.wait()
             task.tries_left -= 1
         self._in_flight[number := next(self._numbers)] = task
         self._send(number, self._targets[task.column], task.case, task.sample, response)
@@ -245,7 +277,12 @@ class Runner:
     def _send(
         self, job: int, target: Target, case: Case, sample: int, response: Row | None
     ) -> None:
-        request = {"step": target.steps[case], "sample": sample, "text": target.text}
+        request: dict[str, object] = {
+            "step": target.steps[case],
+            "sample": sample,
+            "text": target.text,
+        }
+        request["checks"] = target.checks.get(case)
         self._servers.send(target.suite.version, job=job, response=response, **request)
 
     def _receive(self) -> tuple[int, Row]:
@@ -266,6 +303,9 @@ class Runner:
         row |= {"id": str(uuid.uuid4()), "response": {**response, "metadata": metadata}}
         self._ledger.add(task.keys, row, regradable=not self._targets[task.column].suite.traced)
         run = self._count(task, row)
+        if self._pace.will_wait(run.error, status):
+            task.tries_left += 1
+            return task, run, None
         lasting = status in _REFUSALS or (not task.tries_left and _OUTAGE.search(run.error or ""))
         if run.error and lasting:
             cause = run.error.partition(" Then resume with")[0]
@@ -273,7 +313,9 @@ class Runner:
         return task, run, None
 
     def _count(self, task: _Task, row: Row, resumed: bool = False) -> Run:
-        run = read_run(row, task.column, task.case)
+        case, places = task.case, self.checks(task.column).get(task.case)
+        case = replace(case, assertions=[case.assertions[n] for n in places]) if places else case
+        run = read_run(row, task.column, case)
         response = {name: row["response"].get(name) for name in _KEPT_OF_RESPONSE}
         response["metadata"] = {"http": {"status": http_status(row)}}
         run = replace(run, erred=True) if task.erred else run

@@ -1,15 +1,22 @@
 """A promptfoo process for each version of the tree that a command runs."""
 
+import json
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ratchet._errors import InputError
 from ratchet._results.records import Row
-from ratchet._runner.process import Inbox, Process, Workspace
+from ratchet._runner import commands
+from ratchet._runner.copies import Copy, copy_of
+from ratchet._runner.process import Inbox, Process, Workspace, check_config
+from ratchet._runner.settings import Settings
 from ratchet._runner.suite import Suite
-from ratchet._runner.trees import Repository, Version
+from ratchet._runner.trees import Repository, Version, root_of
 
 WORKING_TREE = Version()
+PORT = ":$PORT"
+"""Stands for a side's own port in what describes it, so that the sides can be told to be alike."""
 _MOST_COPIES = 3
 """Each process takes about 350 MB, so the one that has waited longest is closed."""
 
@@ -19,18 +26,23 @@ class _Server:
     process: Process
     config: Path
     described: Row
+    copy: Copy | None
     cleanup: ExitStack
 
 
 class Servers:
-    def __init__(self, config: Path, workspace: Workspace, workers: int | None) -> None:
+    def __init__(
+        self, config: Path, workspace: Workspace, workers: int | None, flags: Settings
+    ) -> None:
+        check_config(config)
         self.inbox = Inbox()
         self._config, self._workspace, self._workers = config, workspace, workers
+        self._own, self._flags = Settings.read(config), flags
         self._open: dict[Version, _Server] = {}
 
     def suite(self, version: Version, mark: str = "") -> Suite:
         server = self._server(version)
-        return Suite(version, server.config, server.described, mark)
+        return Suite(version, server.config, server.described, mark, server.copy)
 
     def send(self, version: Version, **request: object) -> None:
         self._server(version).process.send(**request)
@@ -44,25 +56,56 @@ class Servers:
     def _server(self, version: Version) -> _Server:
         server = self._open.pop(version, None) or self._start(version)
         self._open[version] = server
-        if len(copies := [each for each in self._open if each != WORKING_TREE]) > _MOST_COPIES:
-            with (oldest := self._open.pop(copies[0])).cleanup:
+        patched = [each for each in self._open if each.parts]
+        if len(patched) > _MOST_COPIES:
+            with (oldest := self._open.pop(patched[0])).cleanup:
                 oldest.process.close(patient=True)
         return server
 
     def _start(self, version: Version) -> _Server:
-        config, workspace = self._config, self._workspace
+        config, workspace, copy = self._config, self._workspace, None
+        settings, side = self._own.under(self._flags), "the working tree"
         with ExitStack() as cleanup:
-            if version != WORKING_TREE:
+            if version == WORKING_TREE:
+                root = root_of(config.parent) if settings.prepare or settings.serve else Path()
+                if settings.prepare:
+                    commands.prepare(settings.prepare, root, workspace.variables, side)
+            else:
                 # It runs at the same place in its own tree, so that its labels are the same.
                 repository = Repository.around(config.parent)
-                tree = cleanup.enter_context(repository.copy(version))
-                cwd = repository.place(workspace.cwd.resolve(), config.parent)
-                config, cwd = (tree / path.relative_to(repository.root) for path in (config, cwd))
+                copy = cleanup.enter_context(copy_of(repository, version))
+                root, cwd = copy.root, repository.place(workspace.cwd.resolve(), config.parent)
+                config, cwd = (root / path.relative_to(repository.root) for path in (config, cwd))
                 cwd.mkdir(parents=True, exist_ok=True)
-                workspace = Workspace(cwd, {**workspace.variables, **repository.import_path(tree)})
+                settings, side = self._of_copy(config), "the base" if version.commit else "a copy"
+                copy.set_up(settings, side)
+                workspace = Workspace(cwd, {**workspace.variables, **copy.variables})
+            port = None
+            if settings.serve:
+                server = commands.serving(settings.serve, root, workspace.variables, side)
+                port = cleanup.enter_context(server)
+                workspace = replace(workspace, variables={**workspace.variables, "PORT": port})
             process = Process(config, workspace, self._workers)
             try:
-                return _Server(process, config, process.open(self.inbox), cleanup.pop_all())
+                described = _described(process.open(self.inbox), settings, port)
+                return _Server(process, config, described, copy, cleanup.pop_all())
             except BaseException:
                 process.close(patient=False)
                 raise
+
+    def _of_copy(self, config: Path) -> Settings:
+        """A change that adds `prepare` or `serve` has it serve the base too."""
+        check_config(config)
+        theirs = Settings.read(config)
+        its_commands = Settings(theirs.prepare, theirs.serve)
+        return self._own.held_to(theirs).under(its_commands).under(self._flags)
+
+
+def _described(described: Row, settings: Settings, port: str | None) -> Row:
+    for name in ("prepare", "serve"):
+        if described["settings"].get(name) and not getattr(settings, name):
+            raise InputError(f"`{name}` is read only from a YAML or JSON config. Give --{name}.")
+    if not port:
+        return described
+    prompts = json.loads(json.dumps(described["prompts"]).replace(f":{port}", PORT))
+    return {**described, "prompts": prompts}

@@ -4,19 +4,24 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from ratchet._errors import InputError
 from ratchet._files import DRAFT, MEGABYTE
+from ratchet._runner.settings import DECLARATIVE
 from ratchet._runner.suite import Suite
 from ratchet._runner.trees import files_of
+from ratchet._versions import NUMBERED
 from ratchet._yaml import read_yaml
 
 Snapshot: TypeAlias = dict[str, str]
 """A digest of each file, by its path from the config's folder, and of each `$VARIABLE`."""
+
+OF_CHECKS = ("assert", "assertScoringFunction", "threshold")
+OF_JUDGES = ("provider", "rubricPrompt", "factuality")
 
 _CODE = re.compile(r"\.(py|[cm]?[jt]s|rb|go|sh|sql)$")
 _OUTPUT = re.compile(
@@ -38,7 +43,7 @@ class Sources:
         self.prompts = {p.resolve() for p in suite.origin.paths() if not _CODE.search(p.name)}
         """A run is filed under its prompt's text, so these outdate no run of another prompt."""
         self._loaded = _named(list(suite.tests.values()), folder)
-        self._graders = _named([case.assertions for case in suite.tests], folder)
+        self._graders = _named(list(map(grading, suite.tests.values())), folder)
         self._suite = suite
 
     def matters(self, path: Path) -> bool:
@@ -46,11 +51,6 @@ class Sources:
         if (real := path.resolve()) in self._loaded or real in self.prompts:
             return real in self._loaded
         return not _OUTPUT.search(os.path.relpath(path, self._folder))
-
-    def grades(self, path: Path) -> bool:
-        """Whether a check names the file, or one in its folder."""
-        folders = {grader.parent for grader in self._graders} - {self._folder}
-        return path in self._graders or not folders.isdisjoint(path.parents)
 
     def snapshot(self, variables: Mapping[str, str], outputs: Sequence[Path] = ()) -> Snapshot:
         settings = {**os.environ, **variables}.items()
@@ -71,6 +71,25 @@ class Sources:
                     found[name] = _digest(path.read_bytes())
         return found
 
+    def written_since(self, time_ns: int) -> list[str]:
+        """The files, code apart, that changed as runs went. Output starts as an empty one."""
+        paths = ((name, self._folder / name) for name in files_of(self._folder))
+        found = ((name, p.stat()) for name, p in paths if p.is_file() and not _CODE.search(name))
+        return [name for name, s in found if s.st_mtime_ns >= time_ns or not s.st_size]
+
+    def beside_the_suite(self, paths: Iterable[Path]) -> list[Path]:
+        """Those that may reach a run in a way which the loaded suite does not show."""
+        settings = _settings(self._suite.config)
+        shown = self._case_files(settings) | {self._suite.config.resolve()} if settings else set()
+        return [path for path in paths if self.matters(path) and path.resolve() not in shown]
+
+    def graders(self) -> set[Path]:
+        """The files that checks name and the agent does not, and those of `assertions/`."""
+        agent = _named([target.provider for target in self._suite.targets.values()], self._folder)
+        folder = self._folder / "assertions"
+        own = set(folder.rglob("*.py")) if folder / "bridge.cjs" in self._graders else set()
+        return {path for path in self._graders - agent | own if path.is_file()}
+
     def split(self, snapshot: Snapshot) -> tuple[Snapshot, Snapshot]:
         """What a reply depends on, and what only its grade does.
 
@@ -80,10 +99,10 @@ class Sources:
         settings = _settings(config) if snapshot else None
         if settings is None:
             return snapshot, {}
-        tests, default = settings.pop("tests", None), settings.get("defaultTest")
-        if isinstance(default, dict):
+        cases = self._case_files(settings)
+        settings.pop("tests", None)
+        if isinstance(default := settings.get("defaultTest"), dict):
             default.pop("assert", None)
-        cases = {(folder / name.removeprefix("file://")).resolve() for name in _case_files(tests)}
         used = self._loaded - self._graders | _named(settings, folder)
         graders = (
             "assertions/" if all(folder / "assertions" not in p.parents for p in used) else "/"
@@ -97,19 +116,29 @@ class Sources:
         agent = {name: found for name, found in snapshot.items() if name not in checks}
         return agent | {config.name: _digest(ascii(settings).encode())}, checks
 
+    def _case_files(self, settings: Mapping[str, Any]) -> set[Path]:
+        names = (name.removeprefix("file://") for name in _case_files(settings.get("tests")))
+        return {(self._folder / name).resolve() for name in names}
 
-def changes(before: Snapshot, now: Snapshot) -> Iterator[str]:
-    """A new file counts only if it is code. Others are mostly what the runs themselves wrote."""
-    added = (name for name in now if name[0] == "$" or _CODE.search(name) or name.endswith(".env"))
-    return (name for name in (*before, *added) if before.get(name) != now.get(name))
+
+def grading(test: Mapping[str, Any]) -> dict[str, Any]:
+    """All of a test that decides how a reply is graded."""
+    options = test.get("options") or {}
+    judge = {name: value for name, value in options.items() if name in OF_JUDGES}
+    return {name: test.get(name) for name in OF_CHECKS} | judge
+
+
+def changes(before: Snapshot, now: Snapshot, written: Container[str] = ()) -> Iterator[str]:
+    """`written` are the files that runs write. A new draft of a prompt is no change either."""
+    added = (name for name in now if name not in before and not NUMBERED.fullmatch(Path(name).stem))
+    differing = (name for name in (*before, *added) if before.get(name) != now.get(name))
+    return (name for name in differing if name not in written)
 
 
 def _settings(config: Path) -> dict[str, Any] | None:
     """None for a config that is code, or too large to read twice."""
     with suppress(InputError):
-        if config.suffix in (".yaml", ".yml", ".json") and isinstance(
-            found := read_yaml(config), dict
-        ):
+        if config.suffix in DECLARATIVE and isinstance(found := read_yaml(config), dict):
             return found
     return None
 

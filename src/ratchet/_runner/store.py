@@ -27,6 +27,8 @@ LARGEST = 1_000 * MEGABYTE
 """Past this, the jobs that have waited longest are forgotten."""
 LENT_SECONDS = 3_600
 """For so long another job may take over a reply. A model can change without a sign."""
+REMEMBERED_SECONDS = 24 * 3_600
+"""For so long the results of a base may clear a later push."""
 
 _TABLES = f"""
 BEGIN IMMEDIATE;
@@ -118,6 +120,25 @@ class Store:
     def once(self, key: str, act: Callable[[], Any]) -> Any:
         """What an earlier try of the job got from this act, or else act now."""
         return (self._own(key) or [self.add(key, act())])[0].body
+
+    def remember(self, key: str, body: Any) -> None:
+        """For any later job, in place of what was under the key. It is as old as the first was."""
+        query = "SELECT min(time) FROM replies WHERE job = '' AND key = ? AND time > ?"
+        expired = time.time() - REMEMBERED_SECONDS
+        with self.together():
+            first = self._do(query, key, expired)[0][0] or time.time()
+            self._do("DELETE FROM replies WHERE job = '' AND (key = ? OR time < ?)", key, expired)
+            self._do(
+                "INSERT INTO replies VALUES (NULL, '', NULL, ?, ?, ?, ?)",
+                key,
+                first,
+                *_sealed(body),
+            )
+
+    def recall(self, key: str) -> Any:
+        query = "SELECT id, body, crc FROM replies WHERE job = '' AND key = ? AND time > ?"
+        found = _whole(self._do(query, key, time.time() - REMEMBERED_SECONDS))
+        return found[0].body if found else None
 
     def add_grade(self, reply: int, key: str, body: Any) -> None:
         self._do("REPLACE INTO grades VALUES (?, ?, ?, ?)", reply, key, *_sealed(body))

@@ -2,19 +2,22 @@
 
 import json
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ratchet._errors import InputError
 from ratchet._files import digest
-from ratchet._results.identity import read_case, tell_apart
+from ratchet._results.identity import read_case, set_aside, tell_apart
 from ratchet._results.read import read_column, read_origin
 from ratchet._results.records import Case, Column, Results, Row
+from ratchet._runner.copies import Copy
+from ratchet._runner.settings import Settings
 from ratchet._runner.trees import Version
 
 _DECISIVE = ("vars", "assert", "options", "provider", "threshold")
+_SERVER = re.compile(r'"(id|agent)": "(https?|wss?|webhook|websocket)\b')
 _SCRIPT = re.compile(r"(?:file://|python:)(?P<path>.+\.py)(?::(?P<function>\w+))?")
 
 
@@ -33,6 +36,13 @@ class Target:
     """Whether the prompt is a function."""
     text: str | None = None
     """What to send in place of the config's prompt."""
+    checks: Mapping[Case, Sequence[int]] = field(default_factory=dict)
+    """The places of the assertions that grade a case, where not all of them do."""
+
+    @property
+    def is_server(self) -> bool:
+        """Whether the agent answers at a URL."""
+        return bool(_SERVER.search(json.dumps(self.provider)))
 
     @property
     def script(self) -> tuple[Path, str] | None:
@@ -44,15 +54,22 @@ class Target:
 
 
 class Suite:
-    def __init__(self, version: Version, config: Path, described: Row, mark: str = "") -> None:
+    def __init__(
+        self, version: Version, config: Path, described: Row, mark: str, copy: Copy | None
+    ) -> None:
         """`mark` ends the labels of its columns."""
+        self.copy = copy
         self.version, self.config, self.folder = version, config, config.parent
         self.concurrency: int = described["concurrency"]
         self.chained: bool = described["chained"]
         """Whether some cases depend on other runs."""
         self.traced: bool = described["traced"]
-        self.ignore = _ignored(described["settings"], config)
-        """Patterns of the files whose changes need no run, from the repository's root."""
+        self.settings = Settings.of(described["settings"], config)
+        self.hooks: list[str] = described["config"]["extensions"]
+        self.environment: str = described["environment"]
+        """A digest of the config's `env` and its filters."""
+        self.is_plain: bool = described["plain"]
+        """Whether it has no hook, no filter and no transform of a provider."""
         self.origin = read_origin({**described["config"], "basePath": str(self.folder)})
         self.tests: dict[Case, Row] = {}
         """Each case as promptfoo would save it."""
@@ -61,6 +78,7 @@ class Suite:
         """The cases of each agent, with any that the config repeats."""
         self._by_id: dict[str, Row] = {}
 
+        set_aside(described["tests"].values(), described["config"])
         marked = ((test, described["marks"][index]) for index, test in described["tests"].items())
         tell_apart(marked, self.origin.folder)
         cases = {int(index): self._add(test) for index, test in described["tests"].items()}
@@ -102,14 +120,3 @@ class Suite:
             raise InputError(f"Different cases share the id {case.name}. Give each a metadata.id.")
         self.tests.setdefault(case, test)
         return case
-
-
-def _ignored(settings: object, config: Path) -> list[str]:
-    match settings:
-        case {"ignore": [*patterns], **rest} if not rest and all(
-            isinstance(p, str) for p in patterns
-        ):
-            return patterns
-        case {**rest} if not rest:
-            return []
-    raise InputError(f"{config.name}: metadata.ratchet takes only `ignore`, a list of patterns.")

@@ -1,4 +1,4 @@
-"""Copies of the project, each at one version. The working tree and its index are left alone."""
+"""The project's git repository, and its versions. The working tree and the index are left alone."""
 
 import json
 import os
@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import distributions
 from pathlib import Path
@@ -27,8 +27,8 @@ class Version:
 
     commit: str | None = None
     """None is the working tree."""
-    parts: tuple[tuple[Path, str], ...] = ()
-    """Each file's place in the working tree, and its text."""
+    parts: tuple[tuple[Path, str | None], ...] = ()
+    """Each file's place in the working tree, and its text. None takes the file away."""
 
     @property
     def id(self) -> str:
@@ -68,36 +68,68 @@ class Repository:
         ]
         return [self.root / name for name in names]
 
-    @contextmanager
-    def copy(self, version: Version) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory(prefix="ratchet-") as scratch:
-            tree = Path(scratch, "tree").resolve()
-            tree.mkdir()
-            if version.commit:
-                self._check_out(version.commit, tree)
-            else:
-                for name in files_of(self.root):
-                    self._copy(self.root / name, tree / name)
-            for path, text in version.parts:
-                part = tree / path.relative_to(self.root)
-                part.parent.mkdir(parents=True, exist_ok=True)
-                part.unlink(missing_ok=True)
-                part.write_bytes(text.encode())
-            # What git ignores is in no commit, yet a run may need it: .env, node_modules, data.
-            for name in self._names("ls-files", "-z", "-oi", "--exclude-standard", "--directory"):
-                link = tree / name
-                if link.parent.is_dir() and not os.path.lexists(link) and "__pycache__" not in name:
-                    self._link(self.root / name, tree)
-            yield tree
+    def import_path(self) -> dict[str, str]:
+        return {"PYTHONPATH": os.pathsep.join(installed_paths(self.root, self.root))}
 
-    def import_path(self, tree: Path) -> dict[str, str]:
-        """A PYTHONPATH on which what was installed from this repository is found in `tree`."""
-        given = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
-        added = [] if tree == self.root else given + sys.path
-        inside = (Path(entry).resolve() for entry in added + _installed_folders() if entry)
-        moved = (tree / p.relative_to(self.root) for p in inside if p.is_relative_to(self.root))
-        kept = [str(path) for path in moved if path.is_dir() and path.resolve() == path]
-        return {"PYTHONPATH": os.pathsep.join([*kept, *given])}
+    def ignored(self) -> list[str]:
+        """The files and the whole folders that git ignores."""
+        names = self._names("ls-files", "-z", "-oi", "--exclude-standard", "--directory")
+        # git also lists a folder that holds nothing else, and then all that it holds.
+        folders = {parent for name in names for parent in Path(name).parents}
+        whole = {Path(name).parent for name in names if name.endswith("/.gitignore")}
+        folders -= whole
+        outer = (name for name in names if whole.isdisjoint(Path(name).parents))
+        return [n for n in outer if Path(n) not in folders and "__pycache__" not in n]
+
+    def text(self, commit: str, path: Path) -> str | None:
+        """A file as it was. Bytes that are not UTF-8 come back whole when `write` writes them."""
+        with suppress(InputError):
+            return _git(self.root, "cat-file", "blob", f"{commit}:{path.relative_to(self.root)}")
+        return None
+
+    def log(self, path: Path, start: str = "HEAD") -> list[tuple[str, ...]]:
+        """The hash, the date and the subject of each commit that changed a file, newest first."""
+        command = ("--literal-pathspecs", "log", "--format=%H %cs %s", start, "--", str(path))
+        lines = _git(self.root, *command, check=False).split("\n")[:-1]
+        return [tuple(line.split(" ", 2)) for line in lines]
+
+    def differences(self, one: str, other: str) -> list[Path]:
+        names = self._names("diff", "--name-only", "--no-renames", "-z", one, other, "--")
+        return [self.root / name for name in names]
+
+    def mentions(self, commit: str, *texts: str) -> list[tuple[str, str]]:
+        """The file and the line of each place in the commit that holds one of the texts."""
+        wanted = (word for text in texts for word in ("-e", text))
+        lines = _git(self.root, "grep", "-IFz", *wanted, commit, check=False).split("\n")[:-1]
+        found = (line.removeprefix(f"{commit}:").partition("\0") for line in lines)
+        return [(name, line) for name, _, line in found]
+
+    def keep_working_tree(self) -> str:
+        """Store it as a tree that no branch names. git removes such a one after some weeks."""
+        with tempfile.TemporaryDirectory() as scratch:
+            index = {"GIT_INDEX_FILE": f"{scratch}/index"}
+            _git(self.root, "read-tree", "HEAD", variables=index, check=False)
+            _git(self.root, "add", "--all", variables=index)
+            return _git(self.root, "write-tree", variables=index).strip()
+
+    def has(self, tree: str) -> bool:
+        return _git(self.root, "cat-file", "-t", tree, check=False).strip() == "tree"
+
+    def write(self, version: Version, tree: Path) -> None:
+        tree.mkdir()
+        if version.commit:
+            self._check_out(version.commit, tree)
+        else:
+            for name in files_of(self.root):
+                self._copy(self.root / name, tree / name)
+        for path, text in version.parts:
+            part = tree / path.relative_to(self.root)
+            part.parent.mkdir(parents=True, exist_ok=True)
+            mode = part.stat().st_mode if part.is_file() else 0o755
+            part.unlink(missing_ok=True)
+            if text is not None:
+                part.write_bytes(os.fsencode(text))
+                part.chmod(mode)
 
     def _check_out(self, commit: str, tree: Path) -> None:
         """With each submodule that the working tree has, at the commit that it had then."""
@@ -118,24 +150,28 @@ class Repository:
         elif source.is_dir():  # A submodule.
             shutil.copytree(source, copy, symlinks=True)
 
-    def _link(self, source: Path, tree: Path) -> None:
-        """A workspace's packages are links in node_modules, and must lead into the copy."""
-        link, target = tree / source.relative_to(self.root), source.resolve()
-        if source.is_symlink() and target.is_relative_to(self.root):
-            link.symlink_to(tree / target.relative_to(self.root))
-        elif source.is_dir() and (source.name == "node_modules" or source.name.startswith("@")):
-            link.mkdir()
-            for package in source.iterdir():
-                self._link(package, tree)
-        else:
-            link.symlink_to(source)
-
     def _has_content(self, name: str) -> bool:
         """An empty new file is often where this command's output is going."""
         return (self.root / name).lstat().st_size > 0
 
     def _names(self, *arguments: str) -> list[str]:
         return _git(self.root, *arguments).split("\0")[:-1]
+
+
+def root_of(folder: Path) -> Path:
+    """Of the repository, or outside git the folder itself."""
+    with suppress(InputError):
+        return Repository.around(folder).root
+    return folder
+
+
+def installed_paths(root: Path, tree: Path) -> list[str]:
+    """A PYTHONPATH on which what was installed from the repository is found in `tree`."""
+    given = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+    added = [] if tree == root else given + sys.path
+    inside = (Path(entry).resolve() for entry in added + _installed_folders() if entry)
+    moved = (tree / path.relative_to(root) for path in inside if path.is_relative_to(root))
+    return [*(str(path) for path in moved if path.is_dir() and path.resolve() == path), *given]
 
 
 def files_of(folder: Path) -> Iterator[str]:

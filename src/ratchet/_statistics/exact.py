@@ -4,10 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 
 from ratchet._statistics.pairs import Tally
+
+Name = TypeVar("Name")
 
 _BETS = ((0.95, 0.05), (0.75, 0.25), (0.95, 0.45), (0.55, 0.05))
 """Pass rates, before and after, that a broken case might have."""
@@ -27,18 +30,18 @@ def fall_p_value(tallies: Iterable[Tally]) -> float:
     return _chance_of_at_most(observed, shapes)
 
 
-def fall_score(tallies: Iterable[Tally]) -> float:
-    """The same fall in standard deviations. It steers the spending, and never confirms."""
+def fall_score(tallies: Iterable[Tally], margin: float = 0) -> float:
+    """The fall past a margin, in standard deviations. It steers, and never confirms."""
     shortfall = variance = 0.0
     for (base_passes, base_tries, passes, tries), cases in Counter(tallies).items():
         total = base_tries + tries
         rate = (base_passes + passes) / total
-        shortfall += cases * (rate * tries - passes)
+        shortfall += cases * (rate * tries - passes - margin * tries * base_tries / total)
         variance += cases * rate * (1 - rate) * tries * base_tries / (total - 1)
     return shortfall / math.sqrt(variance) if variance else -math.inf
 
 
-def fallen_groups(groups: Mapping[str, Sequence[Tally]], alpha: float) -> list[str]:
+def fallen_groups(groups: Mapping[Name, Sequence[Tally]], alpha: float) -> list[Name]:
     """The groups of cases whose falls are confirmed, with at most `alpha` chance that any is false.
 
     Fisher's test with Tarone's correction: `alpha` is shared among only those groups that have
@@ -51,10 +54,6 @@ def fallen_groups(groups: Mapping[str, Sequence[Tally]], alpha: float) -> list[s
         shares += 1
     fallen = {kind for kind in kinds if fall_p_value(kind) <= alpha / shares}
     return [name for name, tallies in groups.items() if tuple(tallies) in fallen]
-
-
-def fallen_cases(tallies: Mapping[str, Tally], alpha: float) -> list[str]:
-    return fallen_groups({case: (tally,) for case, tally in tallies.items()}, alpha)
 
 
 @cache

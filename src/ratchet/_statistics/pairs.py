@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 Measure: TypeAlias = Literal["cost", "tokens", "seconds"]
 
+BASE, CANDIDATE = 0, 1
+
 
 class Sample(NamedTuple):
     """What the statistics need of a valid run. None is a figure that it did not report."""
@@ -15,6 +17,10 @@ class Sample(NamedTuple):
     cost: float | None = None
     tokens: float | None = None
     seconds: float | None = None
+    scores: Mapping[str, float] = {}
+    """Of every check, by its name."""
+    failed: frozenset[str] = frozenset()
+    """The names of the checks that failed."""
 
 
 Pair: TypeAlias = tuple[Sample, Sample]
@@ -33,7 +39,7 @@ class Tally(NamedTuple):
     def change(self) -> float:
         """The candidate's pass rate less the base's."""
         crossed = self.candidate_passes * self.base_tries - self.base_passes * self.candidate_tries
-        return crossed / (self.base_tries * self.candidate_tries)
+        return crossed and crossed / (self.base_tries * self.candidate_tries)
 
     def swapped(self) -> "Tally":
         return Tally(self.candidate_passes, self.candidate_tries, self.base_passes, self.base_tries)
@@ -43,6 +49,70 @@ class Tally(NamedTuple):
 
 
 UNTRIED = Tally(0, 0, 0, 0)
+
+
+class Series(NamedTuple):
+    """The results of a case, or of one check in it."""
+
+    case: str
+    check: str = ""
+
+
+class Outcomes:
+    """Each version's runs by case, in pairs or not."""
+
+    def __init__(self, *sides: Mapping[str, Sequence[Sample]]) -> None:
+        self.runs: tuple[dict[str, list[Sample]], dict[str, list[Sample]]] = {}, {}
+        self.tallies: dict[str, Tally] = {}
+        """Of the cases that both have run."""
+        self._of_checks: dict[str, dict[Series, Tally]] = {}
+        for runs, given in zip(self.runs, sides, strict=False):
+            runs.update({case: list(samples) for case, samples in given.items() if samples})
+        for case in self.runs[BASE]:
+            self._count(case)
+
+    def add(self, side: int, case: str, sample: Sample) -> None:
+        self.runs[side].setdefault(case, []).append(sample)
+        self._count(case)
+
+    def add_pair(self, case: str, pair: Pair) -> None:
+        self.runs[BASE].setdefault(case, []).append(pair[BASE])
+        self.add(CANDIDATE, case, pair[CANDIDATE])
+
+    def forget_base(self, case: str) -> None:
+        del self.runs[BASE][case], self.tallies[case]
+
+    def tally(self, series: Series) -> Tally:
+        if series.check:
+            return self.of_checks(series.case).get(series, UNTRIED)
+        return self.tallies.get(series.case, UNTRIED)
+
+    def of_checks(self, case: str) -> Mapping[Series, Tally]:
+        """A check that the base ran, and a run of the candidate never reached, has failed."""
+        if case not in self._of_checks:
+            before, after = (side.get(case, ()) for side in self.runs)
+            self._of_checks[case] = {
+                Series(case, name): Tally(
+                    _passes_of(name, before), len(before), _passes_of(name, after), len(after)
+                )
+                for name in {name: None for sample in before for name in sample.scores}
+            }
+        return self._of_checks[case]
+
+    def of_every_series(self) -> dict[Series, Tally]:
+        """Without the checks that only repeat their case."""
+        found = {}
+        for case, whole in self.tallies.items():
+            found[Series(case)] = whole
+            if 2 * whole.base_passes <= whole.base_tries:
+                found |= {s: tally for s, tally in self.of_checks(case).items() if tally != whole}
+        return found
+
+    def _count(self, case: str) -> None:
+        self._of_checks.pop(case, None)
+        before, after = self.runs[BASE].get(case), self.runs[CANDIDATE].get(case)
+        if before and after:
+            self.tallies[case] = Tally(_passes(before), len(before), _passes(after), len(after))
 
 
 @dataclass(slots=True)
@@ -92,6 +162,11 @@ def _passes(samples: Iterable[Sample]) -> int:
     return sum([sample.passed for sample in samples])
 
 
+def _passes_of(check: str, samples: Iterable[Sample]) -> int:
+    return sum([check in sample.scores and check not in sample.failed for sample in samples])
+
+
 def _mean(samples: Sequence[Sample]) -> Sample:
-    _, *measures = zip(*samples, strict=True)
-    return Sample(samples[0].passed, *(None if None in each else fmean(each) for each in measures))
+    measures = zip(*(sample[1:4] for sample in samples), strict=True)
+    cost, tokens, seconds = (None if None in each else fmean(each) for each in measures)
+    return Sample(samples[0].passed, cost, tokens, seconds)

@@ -2,18 +2,16 @@ import sys
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
+from ratchet._cli import running
 from ratchet._cli.common import AsJson, HtmlFile, emit, load_dotenv
+from ratchet._cli.running import option
 from ratchet._errors import InputError
 from ratchet._files import overwrite
 from ratchet._promptfoo.config import default_config
-
-
-def _option(metavar: str, text: str, *names: str, **settings: Any) -> Any:
-    return typer.Option(*names, metavar=metavar, help=text, show_default=False, **settings)
 
 
 def gate(
@@ -22,38 +20,50 @@ def gate(
         typer.Argument(metavar="[RESULTS.json]...", help="Judge these, and run nothing."),
     ] = None,
     config: Annotated[
-        Path | None, _option("FILE", "Run what is needed, from this config.", "--config", "-c")
+        Path | None, option("FILE", "Run what is needed, from this config.", "--config", "-c")
     ] = None,
-    base: Annotated[str | None, _option("LABEL", "The version in use.")] = None,
-    candidate: Annotated[str | None, _option("LABEL", "The version to judge.")] = None,
-    base_ref: Annotated[str | None, _option("REF", "Take the base from this git ref.")] = None,
+    base: Annotated[str | None, option("LABEL", "The version in use.")] = None,
+    candidate: Annotated[str | None, option("LABEL", "The version to judge.")] = None,
+    base_ref: Annotated[str | None, option("REF", "Take the base from this git ref.")] = None,
     rule: Annotated[
         Literal["no-harm", "adopt"], typer.Option(help="adopt asks for a confirmed gain as well.")
     ] = "no-harm",
     all_pass: Annotated[bool, typer.Option("--all-pass", help="Block on any failure.")] = False,
-    critical: Annotated[list[str] | None, _option("CHECK", "Block if this check fails.")] = None,
+    critical: Annotated[list[str] | None, option("CHECK", "Block if this check fails.")] = None,
     max_cost_rise: Annotated[
-        float | None, _option("PERCENT", "Block a larger rise in cost per run.", min=0)
+        float | None, option("PERCENT", "Block a larger rise in cost per run.", min=0)
     ] = None,
     max_time_rise: Annotated[
-        float | None, _option("PERCENT", "Block a larger rise in median time.", min=0)
+        float | None, option("PERCENT", "Block a larger rise in median time.", min=0)
     ] = None,
-    max_runs: Annotated[int | None, _option("N", "Make at most this many runs.", min=1)] = None,
-    max_cost: Annotated[float | None, _option("USD", "Start no run past this.", min=0)] = None,
-    model: Annotated[
-        str | None, _option("MODEL", "The agent's model.", "--model", envvar="RATCHET_MODEL")
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Block on a broken case, whatever is mended.")
+    ] = False,
+    margin: Annotated[
+        float | None, option("POINTS", "Allow a net fall of this much.", min=0, max=100)
     ] = None,
-    case: Annotated[list[str] | None, _option("ID", "Run only this case.")] = None,
-    jobs: Annotated[int | None, _option("N", "Runs at once.", "--jobs", "-j", min=1)] = None,
+    no_blame: Annotated[
+        bool, typer.Option("--no-blame", help="Do not look for the lines that broke a case.")
+    ] = False,
+    max_runs: running.MaxRuns = None,
+    max_cost: running.MaxCost = None,
+    model: running.Model = None,
+    case: Annotated[list[str] | None, option("ID", "Run only this case.")] = None,
+    jobs: running.Jobs = None,
+    prepare: running.Prepare = None,
+    serve: running.Serve = None,
+    shared: Annotated[
+        list[str] | None, option("GLOB", "With --base-ref: ignored files that both sides may use.")
+    ] = None,
     ignore: Annotated[
-        list[str] | None, _option("GLOB", "With --base-ref: files that no run depends on.")
+        list[str] | None, option("GLOB", "With --base-ref: files that no run depends on.")
     ] = None,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Do not resume.")] = False,
+    fresh: running.Fresh = False,
     partial: Annotated[
         bool, typer.Option("--partial", help="The saved results leave out cases on purpose.")
     ] = False,
     markdown: Annotated[
-        Path | None, _option("FILE", "Also write the verdict here, for a pull request.")
+        Path | None, option("FILE", "Also write the verdict here, for a pull request.")
     ] = None,
     html: HtmlFile = None,
     as_json: AsJson = False,
@@ -74,11 +84,16 @@ def gate(
         raise InputError("--base and --base-ref both name the base. Give one.")
     if not base_ref and not (base and candidate):
         raise InputError("Name the versions: --base LABEL --candidate LABEL, or --base-ref REF.")
+    if strict and margin:
+        raise InputError("--strict allows no broken case, and --margin allows some. Give one.")
     cost, time = (None if rise is None else rise / 100 for rise in (max_cost_rise, max_time_rise))
     model = (model or "").strip() or None
-    policy = Policy(Criteria(rule == "adopt", cost, time), all_pass, critical or (), model)
+    policy = Policy(Criteria(rule == "adopt", cost, time, strict), all_pass, critical or (), model)
     named = {"--base-ref": base_ref, "--base": base, "--candidate": candidate, "--model": model}
+    named |= {"--prepare": prepare, "--serve": serve}
     options = [*_words(named), *["--all-pass"] * all_pass]
+    options += [word for pattern in shared or () for word in ("--shared", pattern)]
+    options += [word for pattern in ignore or () for word in ("--ignore", pattern)]
     options += [word for check in critical or () for word in ("--critical", check)]
 
     with ExitStack() as until_reported:
@@ -87,21 +102,28 @@ def gate(
 
             load_dotenv()  # With -c, each side reads its own, in promptfoo.
             rises = {"--max-cost-rise": max_cost_rise, "--max-time-rise": max_time_rise}
-            settle = [*options, *_words({"--rule": rule, **rises})]
+            settle = [*options, *_words({"--rule": rule, "--margin": margin, **rises})]
+            settle, policy = [*settle, *["--strict"] * strict], policy.with_margin(margin)
             verdict = gate_saved(files, (base, candidate), policy, options, settle, partial)
         else:
-            from ratchet._gate.session import GateOptions, gate_columns, gate_ref
+            from ratchet._gate.against import gate_ref
+            from ratchet._gate.session import GateOptions, gate_columns
             from ratchet._runner.budget import Budget
             from ratchet._runner.runner import RunSettings
+            from ratchet._runner.settings import Settings
 
             config = config or default_config()
             command = ["ratchet", "gate", "-c", str(config), *options]
             again = ["ratchet", *(word for word in sys.argv[1:] if word != "--fresh")]
             outputs = [path for path in (markdown, html) if path]
-            settings = RunSettings(Budget(max_runs, max_cost), workers=jobs, outputs=outputs)
-            asked = GateOptions(config, policy, settings, case or (), fresh, command, again)
+            flags = Settings(prepare, serve, shared or (), ignore or (), margin)
+            budget = Budget(max_runs, max_cost)
+            settings = RunSettings(budget, workers=jobs, outputs=outputs, flags=flags)
+            asked = GateOptions(
+                config, policy, settings, case or (), fresh, not no_blame, command, again
+            )
             verdict = until_reported.enter_context(
-                gate_ref(asked, base_ref, candidate, ignore or ())
+                gate_ref(asked, base_ref, candidate)
                 if base_ref
                 else gate_columns(asked, base or "", candidate or "")
             )

@@ -1,13 +1,12 @@
 """Works out what to compare between the suite at a git ref and the suite in the working tree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from pathlib import PurePath
 
 from ratchet._results.identity import CaseIndex
 from ratchet._results.records import Case, Column
 from ratchet._runner.suite import Suite, Target
-from ratchet._terminal import listing
 from ratchet._versions import NUMBERED, age
 
 
@@ -57,33 +56,6 @@ def _is_newest(column: Column, suite: Suite) -> bool:
 
 def pair_cases(then: Target, now: Target) -> dict[Case, Case | None]:
     return CaseIndex(then.steps, str(then.suite.folder)).pair(now.steps, str(now.suite.folder))
-
-
-def suite_notes(then: Suite, now: Suite) -> Iterator[str]:
-    """How the suite itself has changed. A weaker suite makes any change look safer."""
-    pairs = CaseIndex(then.tests, str(then.folder)).pair(now.tests, str(now.folder))
-    kept = set(pairs.values())
-    loosened, edited = [], []
-    for case, old in pairs.items():
-        if old:
-            before, after = _checks(then, old), _checks(now, case)
-            if before - after or (old.critical and not case.critical):
-                loosened.append(case.name)
-            elif old.input != case.input or before != after:
-                edited.append(case.name)
-    for what, names in (
-        ("Cases removed", [case.name for case in then.tests if case not in kept]),
-        ("Checks removed or changed, which may have loosened them", loosened),
-        ("Cases with a new input or more checks", edited),
-        ("New cases, with nothing to compare", [c.name for c, old in pairs.items() if not old]),
-    ):
-        if names:
-            yield f"{what} ({len(names):,}): {listing(names, 10)}"
-
-
-def _checks(suite: Suite, case: Case) -> set[str]:
-    threshold = suite.tests[case].get("threshold")
-    return {suite.digest([assertion, threshold]) for assertion in case.assertions}
 
 
 def _succeeds(later: Column, column: Column, mark: str = "") -> bool:

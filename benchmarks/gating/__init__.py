@@ -1,0 +1,1 @@
+"""Simulated agents, and replays of recorded ones, for the gate's own decision code."""
