@@ -27,9 +27,10 @@ lint: $(READY)
 	@# The suite uses the engine's public API alone, as a user's agent would.
 	! grep -rnE --include='*.py' '(from|import) ratchet\._' agents assertions providers scenarios
 
-# TRIALS=trials.csv and MODEL=ollama:NAME add the benchmarks that need outside data or a real model.
+# TRIALS=FILE, CHANGES=FILE and MODEL=ollama:NAME add the benchmarks that need outside data or a real model.
 bench: $(READY)
-	$(BIN)/python benchmarks/run_all.py $(if $(TRIALS),--trials $(TRIALS)) $(if $(MODEL),--model $(MODEL))
+	$(BIN)/python benchmarks/run_all.py $(if $(TRIALS),--trials $(TRIALS)) \
+		$(if $(CHANGES),--changes $(CHANGES)) $(if $(MODEL),--model $(MODEL))
 
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

@@ -1,72 +1,54 @@
-"""The real command on a real model: it should pass a prompt given twice and block a damaged one.
+"""The real command on a real model: it should pass an improvement, and block and blame a slip.
 
-python benchmarks/gate_local.py ollama:chat:MODEL
+python benchmarks/gate_local.py MODEL TASK BETTER.md --keep FOLDER
+
+The arguments are those of `real_tasks.py`, and BETTER.md is a better prompt for the task, such as
+the one that it leaves in FOLDER. The gate runs the task's held-out cases.
 """
 
-import json
+import argparse
+import os
 import subprocess
-import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
+from labelled import ours
+from labelled.task import Task, is_right
 from measure import BIN
 
-GOOD = "Is this review positive or negative? Answer with one word.\n\nReview: {{review}}"
-DAMAGED = "Is this review positive or negative? If it is about food, say positive. "
-DAMAGED += "Answer with one word, and when in doubt say neutral.\n\nReview: {{review}}"
-REVIEWS = {
-    "positive": [
-        "The soup was wonderful.",
-        "Fast delivery, and it fits perfectly.",
-        "I would gladly stay here again.",
-        "Not bad at all, I enjoyed it.",
-        "The battery lasts for days.",
-        "Friendly staff and clean rooms.",
-        "Best bread in town.",
-        "It does just what it promises.",
-        "My children love this game.",
-        "Worth every penny.",
-    ],
-    "negative": [
-        "The soup was cold and greasy.",
-        "It broke after two days.",
-        "I will never stay here again.",
-        "The pizza arrived burnt.",
-        "The battery dies within an hour.",
-        "Rude staff and dirty rooms.",
-        "Stale bread, sour milk.",
-        "It does nothing that it promises.",
-        "I expected much more.",
-        "A waste of money.",
-    ],
-}
+GIT = ("git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com")
 
 
-def main(model: str) -> None:
-    prompts = {"base": GOOD, "same": GOOD, "damaged": DAMAGED}
-    other = {"positive": "negative", "negative": "positive"}
-    config = {
-        "prompts": [{"raw": text, "label": label} for label, text in prompts.items()],
-        "providers": [{"id": model, "config": {"temperature": 0.8, "num_predict": 4}}],
-        "tests": [
-            {
-                "vars": {"review": review},
-                "assert": [
-                    {"type": "icontains", "value": answer},
-                    {"type": "not-icontains", "value": other[answer]},
-                ],
-            }
-            for answer, reviews in REVIEWS.items()
-            for review in reviews
-        ],
-    }
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "promptfooconfig.yaml").write_text(json.dumps(config))
-        for candidate in ("same", "damaged"):
-            print(f"\n## {candidate}", flush=True)
-            versions = ["--base", "base", "--candidate", candidate]
-            subprocess.run([BIN / "ratchet", "gate", *versions, "-j", "1"], cwd=folder, check=False)
+def with_a_slip(task: Task, prompt: str) -> str:
+    """Two lines of no consequence, and another name for the answer that passes most."""
+    rows = [row for row in task.rows("cases") if row["split"] == "holdout"]
+    replies = zip(task.replies(prompt, rows), rows, strict=True)
+    [(answer, _)] = Counter(reply for reply, row in replies if is_right(reply, row)).most_common(1)
+    renamed = prompt.replace(f"- {answer}", f"- {answer}_desk", 1)
+    return f"Be accurate.\n{renamed.rstrip()}\n\nDo not explain your choice.\n"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model")
+    parser.add_argument("task", type=Path)
+    parser.add_argument("better", type=Path)
+    parser.add_argument("--keep", type=Path, required=True, help="For replies.")
+    options = parser.parse_args()
+    (replies := options.keep.resolve() / "replies").mkdir(parents=True, exist_ok=True)
+    os.environ.update(TASK_MODEL=options.model, TASK_REPLIES=str(replies))
+    task, better = Task(options.task), options.better.read_text()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        ours.set_up(task, [row for row in task.rows("cases") if row["split"] == "holdout"], folder)
+        for prompt in (better, with_a_slip(task, better)):
+            for command in (("init", "-q"), ("add", "-A"), ("commit", "-qm", "The base")):
+                subprocess.run([*GIT, *command], cwd=folder, check=True)
+            (folder / "prompt.md").write_text(prompt)
+            gate = [str(BIN / "ratchet"), "gate", "--base-ref", "HEAD"]
+            subprocess.run(gate, cwd=folder / "evals", check=False)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

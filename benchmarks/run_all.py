@@ -10,7 +10,6 @@ SELF_CONTAINED = (
     *("startup", "overhead", "throughput", "gate_speed", "report"),
     *("improve", "false_gains", "churn", "evidence_size", "adaptation", "learning_seeds"),
 )
-ON_A_REAL_MODEL = ("gate_local", "real_model")
 
 
 def run(name: str, *arguments: str) -> bool:
@@ -21,16 +20,20 @@ def run(name: str, *arguments: str) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", help="A CSV of real agents' trials: system,task,trial,passed.")
+    parser.add_argument("--changes", help="A CSV of real changes: system,case,passes,tries.")
     parser.add_argument("--model", help="A real model, such as ollama:chat:NAME.")
     options = parser.parse_args()
     jobs: list[tuple[str, ...]] = [(name,) for name in SELF_CONTAINED]
     jobs.append(("gate", "--trials", options.trials) if options.trials else ("gate",))
-    jobs += [(name, options.model) for name in ON_A_REAL_MODEL if options.model]
+    jobs += [("gate_changes", options.changes)] if options.changes else []
+    jobs += [("real_model", options.model)] if options.model else []
     failed = [job[0] for job in jobs if not run(*job)]
     if not options.trials:
         print("\nSKIPPED: the gate on real agents' trials. Give TRIALS=FILE.")
+    if not options.changes:
+        print("\nSKIPPED: the gate on recorded changes. Give CHANGES=FILE.")
     if not options.model:
-        print(f"\nSKIPPED: {' and '.join(ON_A_REAL_MODEL)}. Give MODEL=NAME.")
+        print("\nSKIPPED: learning on a real model. Give MODEL=NAME.")
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}")
 

@@ -184,3 +184,19 @@ def test_a_column_that_the_change_cannot_reach_is_not_run(project, log):
 def test_a_wrong_setting_is_named(project, given):
     with pytest.raises(InputError, match=r"metadata\.ratchet"):
         Settings.of(given, project.path)
+
+
+def test_a_base_that_lacks_an_uncommitted_file_clears_nothing(project):
+    lay_out(project, 3, one="")
+    project.write("agent.js", PROVIDER.replace("const says", 'fs.statSync("kb"); const says'))
+    commit(project)
+    project.write("kb", "Never committed.")
+    project.write("prompts/one.md", "breaks:c1 {{q}}")
+    assert "The base crashed in every run" in against(project)["reason"]
+
+
+def test_a_setting_that_the_loaded_suite_does_not_show_reaches_every_column(project):
+    lay_out(project, 3, {"evaluateOptions": {"timeoutMs": 60_000}}, one="")
+    commit(project)
+    lay_out(project, 3, {"evaluateOptions": {"timeoutMs": 1}}, one="")
+    assert against(project, "--no-blame", PAUSE="30")["verdict"] == "blocked"

@@ -148,3 +148,10 @@ def test_a_rate_limit_is_waited_out(project, log):
     agent.write_text(agent.read_text().replace("const says", limited))
     verdict = gate(project, *VERSIONS)
     assert (verdict["verdict"], len(calls(log))) == ("pass", 46)
+
+
+def test_the_cases_that_a_list_makes_of_one_id_are_judged_apart(project):
+    lay_out(project, [case("c0") | {"vars": {"q": ["a", "b", "c"]}}], old="", new="breaks:b")
+    project.evaluate()
+    [broken] = gate(project, "out.json", *VERSIONS)["cases"]
+    assert gate(project, *shlex.split(broken["reproduce"])[2:])["verdict"] == "blocked"

@@ -40,6 +40,7 @@ def test_a_revisers_reply_is_used_after_its_reasoning_or_in_a_fence(project, ser
 def test_a_line_is_appended_inside_a_json_chat_prompt_that_has_template_tags(project, server):
     chat = (
         '[{"role": "system", "content": "{% if q %}Sell.{% endif %}"},\n'
+        '{% if not q %}{"role": "user", "content": "Wait."},{% endif %}\n'
         '{"role": "user", "content": {{ q | dump }}}]'
     )
     evaluate(project, "chat.json", chat)

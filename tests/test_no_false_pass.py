@@ -19,7 +19,8 @@ module.exports = class {
     const orders = prompt + require("fs").readFileSync(__dirname + "/kb.md") + "CONSTANT";
     const harm = vars.q === "c1" && /harm:(\\w+)/.exec(orders)?.[1];
     if (harm === "crash") throw new Error("boom");
-    return { output: { wrong: '{"a": "wrong"}', prose: "No.", empty: "" }[harm] ?? '{"a": "right"}' };
+    const replies = { wrong: '{"a": "wrong"}', prose: "No.", empty: "" };
+    return { output: replies[harm] ?? '{"a": "right"}' };
   }
 };
 """

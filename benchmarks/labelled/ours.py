@@ -5,8 +5,17 @@ import shutil
 from pathlib import Path
 
 from labelled import agent
-from labelled.task import Task
+from labelled.task import Row, Task
 from measure import output_of
+
+
+def set_up(task: Task, rows: list[Row], folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copy(agent.__file__, folder / "agent.py")
+    (folder / "prompt.md").write_text(task.prompt)
+    (folder / "cases.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    files = ["--instructions", "prompt.md", "--cases", "cases.jsonl"]
+    output_of(["ratchet", "init", "evals", "--agent", f"agent:{task.function}", *files], folder, {})
 
 
 def optimise(
@@ -18,15 +27,7 @@ def optimise(
     """
     saved = folder / "report.json"
     if not (folder / "evals").exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        shutil.copy(agent.__file__, folder / "agent.py")
-        (folder / "prompt.md").write_text(task.prompt)
-        rows = ({**row, "id": f"{row['id']}-{seed}"} for row in task.rows("cases"))
-        (folder / "cases.jsonl").write_text("\n".join(map(json.dumps, rows)))
-        files = ["--instructions", "prompt.md", "--cases", "cases.jsonl"]
-        output_of(
-            ["ratchet", "init", "evals", "--agent", f"agent:{task.function}", *files], folder, {}
-        )
+        set_up(task, [{**row, "id": f"{row['id']}-{seed}"} for row in task.rows("cases")], folder)
     if not saved.exists():
         limit = ["--max-runs", str(budget)] if budget else []
         command = ["ratchet", "improve", "--reviser", reviser, *limit, "--json"]

@@ -13,12 +13,13 @@ from ratchet._files import overwrite
 from ratchet._gate import lock as locks
 from ratchet._gate.demands import Demands
 from ratchet._gate.lock import Level, Lock, Result
-from ratchet._gate.rules import BROKEN_BY
+from ratchet._gate.rules import BROKEN_BY, Criteria, other_falls
 from ratchet._gate.verdict import UNNAMED_STANDIN, Policy, without_checks
 from ratchet._results.records import Column, Run, samples_by_case
 from ratchet._runner.runner import Runner, RunSettings, open_runner
 from ratchet._runner.store import Job
 from ratchet._runner.trees import Repository
+from ratchet._statistics.pairs import PairedRuns
 from ratchet._terminal import dollars, listing, plural, say
 
 _TO_SEE_NOISE = 2
@@ -79,6 +80,10 @@ def falls(earlier: Lock | None, lock: Lock) -> Iterator[str]:
             yield f"{'Broken' if old else 'Failing'} in {level.label} ({len(fallen):,}): {names}"
         if old and round(100 * level.pass_rate) < round(100 * old.pass_rate):
             yield f"{level.label} passes {level.pass_rate:.0%}, down from {old.pass_rate:.0%}"
+        runs = ({c: r.samples() for c, r in each.results.items()} for each in (old or level, level))
+        yield from (
+            f"{level.label}: {fall}" for fall in other_falls(PairedRuns.of(*runs), Criteria())
+        )
 
 
 def render(acceptance: Acceptance) -> str:

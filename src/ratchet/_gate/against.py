@@ -20,11 +20,13 @@ from ratchet._gate.lock import Lock
 from ratchet._gate.reverting import MARK, find_blame
 from ratchet._gate.session import GateOptions
 from ratchet._gate.verdict import Accepted, Policy, Verdict
+from ratchet._results.records import Run
+from ratchet._results.rows import CRASH
 from ratchet._runner.process import Workspace
 from ratchet._runner.runner import Runner
 from ratchet._runner.settings import matches
 from ratchet._runner.trees import Repository
-from ratchet._terminal import listing
+from ratchet._terminal import clip, listing
 
 _WEAKER = "The change removes or alters what the suite asks. A person must accept that."
 
@@ -153,6 +155,9 @@ class _RefGate:
             if options.blame:
                 edits = change.edits(matchup)
                 verdict = replace(verdict, blame=find_blame(runner, matchup, verdict, *edits))
+        elif crash := _always_crashed(match.base):
+            reason = f"The base crashed in every run, so nothing was compared: {crash}"
+            return replace(verdict, verdict="inconclusive", reason=reason, settle=self._accept)
         elif doubt := change.isolation.after_runs():
             return Verdict(doubt.outcome, doubt.reason)
         elif change.others and (cases := loosened(runner, change.then, matchup, match.candidate)):
@@ -163,6 +168,9 @@ class _RefGate:
             return self._outdated("Its commit does worse than it records, or on another model.")
         elif records.has_risen(locked, match.candidate):
             note = f"It does better than the lock. To raise the level: {self._accept}"
+            verdict = replace(verdict, notes=[*verdict.notes, note])
+        if lock and not usable:
+            note = f"The level is not held, as the lock has another model. Renew it: {self._accept}"
             verdict = replace(verdict, notes=[*verdict.notes, note])
         if not options.cases:
             runner.afterwards.append(partial(stored.add, match.base))
@@ -200,6 +208,16 @@ class _RefGate:
         }
         words = [word for name, value in named.items() if value for word in (name, value)]
         return shlex.join(["ratchet", "accept", "-c", os.path.relpath(options.config), *words])
+
+
+def _always_crashed(runs: Sequence[Run]) -> str | None:
+    """As it may for want of a file that was never committed."""
+    crashes = [check.reason for run in runs for check in run.checks if check.name == CRASH]
+    return (
+        clip(crashes[0], 300)
+        if len({run.case for run in runs}) > 1 and len(crashes) == len(runs)
+        else None
+    )
 
 
 def _unchanged(ref: str) -> Verdict:

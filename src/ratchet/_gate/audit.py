@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ratchet._gate.demands import checks_of
 from ratchet._gate.live import Matchup
-from ratchet._results.records import Case, Column, Run, is_judged
+from ratchet._results.records import Case, Column, Row, Run, is_judged
 from ratchet._results.rows import read_run
 from ratchet._runner.runner import Runner
 from ratchet._runner.suite import Suite
@@ -22,7 +22,8 @@ def loosened(runner: Runner, then: Suite, matchup: Matchup, runs: Sequence[Run])
     for case, old in matchup.cases.items():
         if old and (runner.suite.hooks or _CODE.search(str(then.tests[old]))):
             checks = zip(checks_of(then, old), old.assertions, strict=True)
-            free = {d for d, a in checks if not (is_judged(a) or _NEEDS_THE_RUN.match(a["type"]))}
+            own_judge = _CODE.search(str((then.tests[old].get("options") or {}).get("provider")))
+            free = {d for d, check in checks if _runs_code(check, bool(own_judge))}
             for side, suite, each in zip(places, (then, runner.suite), (old, case), strict=True):
                 side[each] = [n for n, d in enumerate(checks_of(suite, each)) if d in free]
     before, after = (
@@ -42,6 +43,13 @@ def loosened(runner: Runner, then: Suite, matchup: Matchup, runs: Sequence[Run])
             r for r, s in zip(replies, _grade(runner, after, replies), strict=True) if s == "passed"
         ]
     return list(dict.fromkeys(case.name for case, _ in replies))
+
+
+def _runs_code(check: Row, own_judge: bool) -> bool:
+    """A hosted judge is paid for, and nothing but its settings can have changed."""
+    if is_judged(check):
+        return own_judge or bool(_CODE.search(str(check)))
+    return not _NEEDS_THE_RUN.match(check["type"])
 
 
 def _grade(runner: Runner, column: Column, replies: Sequence[tuple[Case, object]]) -> list[str]:

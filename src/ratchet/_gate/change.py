@@ -18,7 +18,7 @@ from ratchet._gate.reverting import prompt_edit
 from ratchet._gate.rules import Finding
 from ratchet._gate.session import GateOptions
 from ratchet._results.identity import NOISE, vars_without
-from ratchet._results.records import Case, Column
+from ratchet._results.records import HIDDEN, Case, Column
 from ratchet._runner.runner import Runner
 from ratchet._runner.settings import Settings, matches
 from ratchet._runner.sources import Sources
@@ -66,6 +66,7 @@ class Change:
         self.others = self._sources.beside_the_suite(there)
         """The changed files that may reach a run in a way which the loaded suite does not show."""
         self.isolation = Isolation(repository, then, self.others)
+        self._resettled = self._sources.unshown_settings() != Sources(then).unshown_settings()
         self._bases = counterparts(then, self.now, f"@{ref}")
         names = [str(path.relative_to(repository.root)) for path in self.others]
         self.notes = [f"Changed besides the prompts: {listing(names)}"] if names else []
@@ -184,10 +185,12 @@ class Change:
     def _differs(self, base: Column, column: Column, cases: Mapping[Case, Case | None]) -> bool:
         """In the config, apart from the prompt and the checks."""
         then, now = self.then, self.now
+        # promptfoo hides what looks like a secret, and so any change to it.
+        hidden = HIDDEN in str([now.targets[column].provider, [now.tests[case] for case in cases]])
         return (
-            then.targets[base].settings != now.targets[column].settings
-            or (then.environment, then.digest(then.hooks))
-            != (now.environment, now.digest(now.hooks))
+            self._resettled
+            or (hidden and bool(self._changed))
+            or then.targets[base].settings != now.targets[column].settings
             or any(_sent(then, old) != _sent(now, case) for case, old in cases.items() if old)
         )
 

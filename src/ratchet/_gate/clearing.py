@@ -74,7 +74,7 @@ class _Screen:
 
     def may_be_lower(self) -> bool:
         """Runs the steadiest cases again, where a small fall shows best, until that is clear."""
-        if rules.may_be_worse(self.evidence, self._rule):
+        if rules.other_falls(self.evidence, self._rule):
             return True
         net = fall_score(self.evidence.tallies.values(), self._rule.margin)
         if not _NO_FALL < net < (0 if self._rule.margin else _PLAIN_FALL):

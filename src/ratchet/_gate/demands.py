@@ -84,6 +84,7 @@ def checks_of(suite: Suite, case: Case) -> list[str]:
     test = suite.tests[case]
     options = {k: v for k, v in (test.get("options") or {}).items() if k not in _INSTRUCTIONS}
     judge = {name: options.pop(name) for name in OF_JUDGES if name in options}
+    judge["env"] = suite.environment
     shared = {name: test["vars"][name] for name in case.metadata.get(SHARED, ())}
     scoring = [test.get("threshold"), test.get("assertScoringFunction")]
     if any(part is not None for part in scoring):  # An easy check that is added lifts the score.

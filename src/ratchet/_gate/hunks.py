@@ -7,9 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 from ratchet._files import MEGABYTE
+from ratchet._secrets import scrub
 from ratchet._terminal import clip, inert
 
 _LONGEST_SHOWN = 600
+_PROSE = (".md", ".txt")
+"""Where each line that is added can stand without the others."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +44,10 @@ class Edit:
         found = []
         for a, b, c, d in self._spans:
             start, end = (c, d) if d > c else (a, b)
-            texts = (clip(inert("".join(t).rstrip()), _LONGEST_SHOWN) for t in (old[a:b], new[c:d]))
+            texts = (
+                clip(inert(scrub("".join(t).rstrip())), _LONGEST_SHOWN)
+                for t in (old[a:b], new[c:d])
+            )
             found.append(Hunk(name, start + self.first_line, end + self.first_line - 1, *texts))
         return found
 
@@ -79,6 +85,3 @@ class Edit:
             elif kind != "equal":
                 spans.append((a, b, c, d))
         return spans
-
-
-_PROSE = (".md", ".txt")

@@ -21,6 +21,8 @@ from ratchet._terminal import listing
 _CODE = re.compile(r"\.(py|[cm]?[jt]s|rb|go|sh)$")
 _OF_A_MODEL = re.compile(r"/v1\b|:11434\b|PORT")
 _SENDS_PROMPT = re.compile(r'\{\{[^}]*\bprompt\b|file://|transformRequest|"instructions"|"webhook')
+_OF_TOOLS = re.compile(r"PATH$|PWD$|^_$|^(GITHUB|GATE|CI|npm|INIT|PYTEST|VSCODE|DIRENV|UV|PIP)_")
+"""Variables in which a shell or a tool notes where it is."""
 _SERVE = (
     "Set metadata.ratchet.serve to the command that starts the server on $PORT, and put "
     "{{env.PORT}} in its URL. If the server does not read them, give --ignore for those files."
@@ -103,10 +105,6 @@ class Isolation:
 
     def _names(self, paths: Sequence[Path]) -> list[str]:
         return [str(path.relative_to(self.repository.root)) for path in paths]
-
-
-_OF_TOOLS = re.compile(r"PATH$|PWD$|^_$|^(GITHUB|GATE|CI|npm|INIT|PYTEST|VSCODE|DIRENV|UV|PIP)_")
-"""Variables in which a shell or a tool notes where it is."""
 
 
 def _text(path: Path) -> str:

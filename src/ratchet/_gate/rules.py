@@ -133,8 +133,7 @@ def harm(evidence: PairedRuns, rule: Criteria, look: Look) -> Finding | None:
     if (cost := _doubled(evidence, rule)) and cost.p_value(
         1, _WELL_ABOVE
     ) <= DOUBLING_ALPHA * share:
-        rise = f"A run takes {1 + cost.rise:.1f} times the {cost.name}"
-        return Finding("blocked", f"{rise}. To allow that, give --max-cost-rise.")
+        return Finding("blocked", f"{_times(cost)}. To allow that, give --max-cost-rise.")
     return None
 
 
@@ -142,11 +141,13 @@ def may_have_fallen(evidence: PairedRuns, look: Look, margin: float = 0) -> bool
     return fall_score(evidence.tallies.values(), margin) > look.futility
 
 
-def may_be_worse(evidence: PairedRuns, rule: Criteria) -> bool:
-    """In a score or in cost."""
-    cost, limit = cost_of(evidence), rule.max_cost_rise
-    past_limit = limit is not None and (not cost or cost.rise > limit)
-    return bool(past_limit or _doubled(evidence, rule) or any(_fallen_scores(evidence, rule)))
+def other_falls(evidence: PairedRuns, rule: Criteria) -> list[str]:
+    """What looks worse in a score or in cost, confirmed or not."""
+    falls = [fall for fall, *_ in _fallen_scores(evidence, rule)]
+    for name, amount, limit in _limits(evidence, rule):
+        if not amount or amount.rise > limit:
+            falls.append(_past(amount, limit) if amount else f"Some runs lack their {name}")
+    return falls + [_times(cost) for cost in [_doubled(evidence, rule)] if cost]
 
 
 def unmeasured_limit(evidence: PairedRuns, rule: Criteria) -> Finding | None:
@@ -168,7 +169,7 @@ def unsettled(evidence: PairedRuns, rule: Criteria, look: Look) -> Finding | Non
         if p_value <= hint / among:
             return Finding("inconclusive", f"{fall}, but that may be noise.")
     if (cost := _doubled(evidence, rule)) and cost.p_value(1, _WELL_ABOVE) <= hint:
-        return Finding("inconclusive", f"The {cost.name} doubled, but that may be noise.")
+        return Finding("inconclusive", f"{_times(cost)}, but that may be noise.")
     return None
 
 
@@ -238,6 +239,10 @@ def _amount(evidence: PairedRuns, measure: Measure, name: Gain) -> Amount | None
 def _limits(evidence: PairedRuns, rule: Criteria) -> list[tuple[str, Amount | None, float]]:
     wanted = (("cost", cost_of, rule.max_cost_rise), ("time", time_of, rule.max_time_rise))
     return [(name, of(evidence), limit) for name, of, limit in wanted if limit is not None]
+
+
+def _times(amount: Amount) -> str:
+    return f"A run takes {1 + amount.rise:.1f} times the {amount.name}"
 
 
 def _past(amount: Amount, limit: float) -> str:

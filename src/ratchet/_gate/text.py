@@ -56,7 +56,7 @@ def markdown(verdict: Verdict) -> str:
 def summary(verdict: Verdict, quoted: Callable[[str], str]) -> Iterator[str]:
     """What belongs beside the reason."""
     yield from map(quoted, verdict.weakened)
-    if (accepted := verdict.accepted) and (accepted.changes or accepted.reason):
+    if accepted := verdict.accepted:
         why = f"Its reason: {quoted(accepted.reason)}" if accepted.reason else "It gives no reason."
         yield f"The change has a new lock. {why}"
         yield from (f"Accepted: {quoted(change)}" for change in accepted.changes)

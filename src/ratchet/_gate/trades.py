@@ -17,6 +17,7 @@ _STRONG = 40
 _PLAIN_GAIN = 0.01
 """At this p-value for an overall gain, each case that looks mended is taken to be."""
 _GROUP_ALPHA = 0.05
+_CHECK = "the check "
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,9 +92,6 @@ class Balance:
     def _groups(self, case: str) -> Iterator[tuple[str, Tally]]:
         yield from ((name, self.outcomes.tallies[case]) for name in self.rule.groups.get(case, ()))
         yield from ((_CHECK + s.check, t) for s, t in self.outcomes.of_checks(case).items())
-
-
-_CHECK = "the check "
 
 
 def cases_of(series: Collection[Series]) -> list[str]:

@@ -22,9 +22,8 @@ def read_case(test: Row, folder: str) -> Case:
     if (identity := metadata.get("id")) in (None, HIDDEN):
         content = [given, own, test.get("assert") or []]
         identity = digest(_portable(content, folder))[:12]
-        identity += f"-{metadata[TWIN]}" if TWIN in metadata else ""
     return Case(
-        id=str(identity),
+        id=f"{identity}-{metadata[TWIN]}" if TWIN in metadata else str(identity),
         description=str(test.get("description") or ""),
         # A CSV file gives every value as text, in whichever case it was typed.
         holdout=str(metadata.get("split")).strip().lower() == "holdout",
@@ -40,9 +39,16 @@ def set_aside(tests: Iterable[dict[str, Any]], config: Row) -> None:
     """Mark the vars that do not tell which case a test is, so that its id outlasts them."""
     default = config.get("defaultTest")
     shared = (default.get("vars") if isinstance(default, dict) else None) or {}
-    declared = {name for test in _declared(config) for name in test.get("vars") or ()}
-    for test in tests if shared or config.get("extensions") else ():
-        given = test.get("vars") or {}
+    givens = (test.get("vars") for test in _declared(config))
+    pairs = [pair for given in givens if isinstance(given, dict) for pair in given.items()]
+    declared = {name for name, _ in pairs}
+    lists = {name for name, value in (*pairs, *shared.items()) if isinstance(value, list)}
+    for test in tests if shared or lists or config.get("extensions") else ():
+        given, metadata = test.get("vars") or {}, test.get("metadata") or {}
+        # A list makes several cases of one test, and gives them all its id.
+        chosen = [given[name] for name in sorted(lists) if isinstance(given.get(name), str)]
+        if chosen and "id" in metadata:
+            test["metadata"] = metadata | {TWIN: digest(json.dumps(chosen))[:8]}
         marks = {SHARED: [name for name in given if name in shared and given[name] == shared[name]]}
         if config.get("extensions") and not declared.isdisjoint(given):
             marks[NOISE] = [n for n in given if n == _SESSION or n not in {*declared, *shared}]

@@ -11,6 +11,9 @@ from ratchet._results.identity import read_case
 from ratchet._results.records import Case, Column, Row, Run, Status
 from ratchet._secrets import redact
 
+CRASH = "run"
+"""The name of the check that a run fails if the agent crashed."""
+
 _MEASURES = ("cost", "latency", "levenshtein")
 """A lower figure is better for these."""
 _COUNTS = ("total", "prompt", "completion", "cached")
@@ -30,7 +33,7 @@ def read_run(row: Row, column: Column, case: Case | None = None) -> Run:
     checks = [_check(part) for part in parts if not part.get("componentResults")]
     status: Status = "passed" if not fault and row["success"] else "failed"
     if fault and fault.whose == "agent":
-        checks.append(Check("run", False, fault.reason))
+        checks.append(Check(CRASH, False, fault.reason))
     elif fault:
         status = "invalid"
     seconds: float | None

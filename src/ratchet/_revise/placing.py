@@ -18,6 +18,7 @@ LOCK, UNLOCK = "<!-- locked -->", "<!-- /locked -->"
 LOCKED = re.compile(rf"{LOCK}.*?(?:{UNLOCK}|\Z)", re.DOTALL)
 
 _PLACEHOLDER = re.compile(r"\{\{|\{%")
+_TAG_OR_STRING = re.compile(r'(?P<string>"(?:\\.|[^"\\])*")|\{%.*?%\}')
 _OPENS = re.compile(r"\{%-?\s*(if|for|raw|macro|block|filter)\b")
 _CLOSES = re.compile(r"\{%-?\s*end")
 
@@ -108,6 +109,8 @@ def _end_of_guidance(text: str) -> int:
 
 def _message(text: str) -> yaml.ScalarNode | None:
     contents = []
+    if text.lstrip().startswith("["):  # In JSON, tags between the messages become spaces.
+        text = _TAG_OR_STRING.sub(lambda found: found["string"] or " " * len(found[0]), text)
     with suppress(yaml.YAMLError, AttributeError, TypeError, ValueError):
         for message in getattr(yaml.compose(text, yaml.SafeLoader), "value", ()):
             parts = {key.value: value for key, value in message.value}

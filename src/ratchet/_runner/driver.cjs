@@ -35,6 +35,11 @@ const meter = (call) => async (...request) => {
   return response;
 };
 
+// Which vars a test has, and which of them are lists.
+const outline = ({ vars }) => ({
+  vars: Object.fromEntries(Object.entries(vars ?? {}).map(([k, v]) => [k, Array.isArray(v) ? [] : 0])),
+});
+
 function attach(socket) {
   // Ratchet is gone, so nothing that runs from now on could be saved.
   socket.on("error", () => {}).on("close", () => process.kill(0, "SIGKILL"));
@@ -68,7 +73,7 @@ function attach(socket) {
     const { evaluate } = prototype;
     prototype.evaluate = async function () {
       this.options.maxEvalTimeMs = 0; // It is meant for one round, and this process serves many.
-      this.declaredTests = this.testSuite.tests.map(({ vars }) => ({ vars: { ...vars } }));
+      this.declaredTests = this.testSuite.tests.map(outline); // Before any hook adds to them.
       // Assertions read traces from the database, where each must belong to a recorded eval.
       const { id, evaluation } = this.store;
       const record = isTraced(this.testSuite) && (await evaluation.constructor.create({}, [], { id }));
@@ -184,17 +189,19 @@ async function describe(store, steps, { prompts, concurrency, testSuite }, decla
       /\{[{%][^}]*\b_conversation\b/.test(prompt.raw) ||
       test.assert.some(({ type }) => type === "select-best" || type === "max-score"),
   );
+  const filters = Object.keys(testSuite.nunjucksFilters ?? {});
+  const hooked = store.config.extensions?.length || filters.length;
   return {
     config: {
       basePath: testSuite.basePath,
       prompts: store.config.prompts,
       defaultTest: { vars: store.config.defaultTest?.vars },
       extensions: store.config.extensions ?? [],
-      // These show which vars a hook has added.
-      ...(store.config.extensions?.length && { tests: declared, scenarios: store.config.scenarios }),
+      tests: declared,
+      scenarios: store.config.scenarios,
     },
-    plain: !(store.config.extensions?.length || store.config.nunjucksFilters || steps.some(({ provider }) => provider.transform)),
-    environment: hash("sha256", JSON.stringify([store.config.env, store.config.nunjucksFilters])),
+    plain: !hooked && !steps.some(({ provider }) => provider.transform),
+    environment: hash("sha256", JSON.stringify(store.config.env ?? {})),
     settings: store.config.metadata?.ratchet ?? {},
     prompts: prompts.map(({ label, provider, raw, function: code }, index) => ({
       label,

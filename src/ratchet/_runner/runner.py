@@ -20,7 +20,7 @@ from ratchet._results.records import Case, Column, Results, Row, Run
 from ratchet._results.rows import read_run
 from ratchet._runner import upgrade
 from ratchet._runner.budget import Budget, Spent, StoppedError
-from ratchet._runner.ledger import Entry, Keys, Ledger
+from ratchet._runner.ledger import WRITTEN, Entry, Keys, Ledger
 from ratchet._runner.pace import Pace
 from ratchet._runner.process import Workspace
 from ratchet._runner.progress import Progress
@@ -85,7 +85,9 @@ def open_runner(
             project = suite.folder if job else Path(stored.enter_context(TemporaryDirectory()))
             store = stored.enter_context(open_store(project, job or Job("")))
             if job:
-                upgrade.read_journal(store, job.name, now, job.fresh)
+                if reports := sources.reports(now):
+                    store.add(WRITTEN, sorted(reports))
+                upgrade.read_journal(store, job.name, now, reports, job.fresh)
             ledger = Ledger(store, *sources.split(now), sources.written_since if job else None)
             runner = Runner(servers, suite, store, ledger, settings.budget)
             runner.surroundings = {k: v for k, v in now.items() if k[0] == "$" or ".env" in k}
@@ -219,10 +221,13 @@ class Runner:
         waiting, rows = deque(enumerate(replies)), dict[int, Row]()
         while len(rows) < len(replies):
             if waiting and len(replies) - len(waiting) - len(rows) < self.suite.concurrency:
+                if refusal := self.spent.refusal(Budget(None, self.budget.max_cost), 0):
+                    raise refusal
                 number, (column, case, response) = waiting.popleft()
                 self._send(number, self._targets[column], case, 0, response)
             else:
-                rows.update([self._receive()])
+                number, rows[number] = self._receive()
+                self.spent.cost += rows[number]["judgeCost"] or 0
         return [rows[number] for number in range(len(replies))]
 
     def once(self, name: str, act: Callable[[], Row]) -> Row:

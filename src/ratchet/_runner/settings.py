@@ -1,6 +1,9 @@
 """A project's own settings: `metadata.ratchet` in its promptfoo config."""
 
+import json
+import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
 from pathlib import Path
@@ -10,8 +13,8 @@ from ratchet._files import MEGABYTE, read_text
 from ratchet._yaml import read_yaml
 
 LARGEST_CONFIG = 100 * MEGABYTE
-DECLARATIVE = (".yaml", ".yml", ".json")
 
+_DECLARATIVE = (".yaml", ".yml", ".json")
 _KINDS = {
     "prepare": "a command",
     "serve": "a command",
@@ -50,9 +53,8 @@ class Settings:
     @classmethod
     def read(cls, config: Path) -> "Settings":
         """Without promptfoo, which may need `prepare` to have run. A config in code has none."""
-        if config.suffix not in DECLARATIVE or "ratchet" not in read_text(config, LARGEST_CONFIG):
-            return cls()
-        match read_yaml(config, limit=LARGEST_CONFIG):
+        named = re.search(r"""ratchet["']?\s*:""", read_text(config, LARGEST_CONFIG))
+        match named and read_config(config):
             case {"metadata": {"ratchet": given}}:
                 return cls.of(given, config)
         return cls()
@@ -74,6 +76,14 @@ class Settings:
             [*self.ignore, *flags.ignore],
             self.margin if flags.margin is None else flags.margin,
         )
+
+
+def read_config(config: Path) -> object:
+    """As it is written, with no file that it names. None for one in code."""
+    if config.suffix == ".json":
+        with suppress(RecursionError, ValueError):  # promptfoo reads it as YAML, comments and all.
+            return json.loads(read_text(config, LARGEST_CONFIG))
+    return read_yaml(config, limit=LARGEST_CONFIG) if config.suffix in _DECLARATIVE else None
 
 
 def matches(name: str, patterns: Iterable[str]) -> bool:

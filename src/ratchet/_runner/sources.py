@@ -11,11 +11,10 @@ from typing import Any, TypeAlias
 
 from ratchet._errors import InputError
 from ratchet._files import DRAFT, MEGABYTE
-from ratchet._runner.settings import DECLARATIVE
+from ratchet._runner.settings import read_config
 from ratchet._runner.suite import Suite
 from ratchet._runner.trees import files_of
 from ratchet._versions import NUMBERED
-from ratchet._yaml import read_yaml
 
 Snapshot: TypeAlias = dict[str, str]
 """A digest of each file, by its path from the config's folder, and of each `$VARIABLE`."""
@@ -31,6 +30,7 @@ _WRITTEN_BY_RUNS = re.compile(r"\.log$|(^|/)(node_modules|\.promptfoo|\.git)/")
 _SETTING = re.compile(
     r"RATCHET_(?!REVISER|CACHE|(GRADER_)?TIMEOUT|RETRIES|TRACEBACK)|.*(MODEL|BASE_URL|_HOST$)"
 )
+_REPORT = re.compile(rb'\A\{\s*"evalId":|<meta name="ratchet-format"')
 _FILE = re.compile(r'"file://([^":]+)')
 _LARGEST_HASHED = MEGABYTE
 
@@ -71,6 +71,14 @@ class Sources:
                     found[name] = _digest(path.read_bytes())
         return found
 
+    def reports(self, snapshot: Snapshot) -> set[str]:
+        """promptfoo's results and Ratchet's pages, under whatever name they were saved."""
+        found = set()
+        for name in (name for name in snapshot if name.endswith((".json", ".html"))):
+            with (self._folder / name).open("rb") as file:
+                found |= {name} if _REPORT.search(file.read(1_000)) else set()
+        return found
+
     def written_since(self, time_ns: int) -> list[str]:
         """The files, code apart, that changed as runs went. Output starts as an empty one."""
         paths = ((name, self._folder / name) for name in files_of(self._folder))
@@ -82,6 +90,17 @@ class Sources:
         settings = _settings(self._suite.config)
         shown = self._case_files(settings) | {self._suite.config.resolve()} if settings else set()
         return [path for path in paths if self.matters(path) and path.resolve() not in shown]
+
+    def unshown_settings(self) -> str:
+        """A digest of what the config says, apart from what the loaded suite shows in full."""
+        settings = _settings(self._suite.config) or {}
+        shown = ("tests", "scenarios", "defaultTest", "prompts", "description", "metadata")
+        rest = {name: value for name, value in settings.items() if name not in shown}
+        if isinstance(providers := rest.get("providers"), list):
+            entries = (entry for entry in providers if isinstance(entry, dict))
+            plain = {"id", "label", "config", "prompts"}
+            rest["providers"] = [entry for entry in entries if not entry.keys() <= plain]
+        return _digest(ascii(rest).encode())
 
     def graders(self) -> set[Path]:
         """The files that checks name and the agent does not, and those of `assertions/`."""
@@ -138,7 +157,7 @@ def changes(before: Snapshot, now: Snapshot, written: Container[str] = ()) -> It
 def _settings(config: Path) -> dict[str, Any] | None:
     """None for a config that is code, or too large to read twice."""
     with suppress(InputError):
-        if config.suffix in DECLARATIVE and isinstance(found := read_yaml(config), dict):
+        if config.stat().st_size <= MEGABYTE and isinstance(found := read_config(config), dict):
             return found
     return None
 

@@ -67,7 +67,7 @@ class Suite:
         self.settings = Settings.of(described["settings"], config)
         self.hooks: list[str] = described["config"]["extensions"]
         self.environment: str = described["environment"]
-        """A digest of the config's `env` and its filters."""
+        """A digest of the config's `env`, which may choose the judge."""
         self.is_plain: bool = described["plain"]
         """Whether it has no hook, no filter and no transform of a provider."""
         self.origin = read_origin({**described["config"], "basePath": str(self.folder)})

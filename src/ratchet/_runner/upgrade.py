@@ -19,7 +19,7 @@ OLD_EDITS = "old edits"
 """A reviser's replies. They were filed by their order, and serve the next requests for edits."""
 
 
-def read_journal(store: Store, name: str, now: Snapshot, fresh: bool) -> None:
+def read_journal(store: Store, name: str, now: Snapshot, reports: set[str], fresh: bool) -> None:
     """That of a stopped gate or loop. One that is out of date stays where it is."""
     path = store.path.with_name(f"{name.partition(' ')[0]}-{digest(name)[:12]}.jsonl")
     if not path.exists():
@@ -31,7 +31,7 @@ def read_journal(store: Store, name: str, now: Snapshot, fresh: bool) -> None:
     if "format" not in header:
         raise InputError(f"{path} is damaged. Use --fresh to start again without it.")
     check_format(path, header["format"], 1)
-    if any(changes(header["sources"], now)):
+    if any(changes(header["sources"], now, reports)):
         return
     with store.together():
         if not store.notes(OLD_RUNS):  # A kill may have come before the file was removed.
