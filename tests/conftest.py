@@ -25,6 +25,10 @@ def _no_settings_of_the_developer(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith(_SETTINGS) and name != "RATCHET_CACHE_DIR":
                 patch.delenv(name)
+        # promptfoo starts a fifth sooner.
+        patch.setenv(
+            "NODE_COMPILE_CACHE", str(tmp_path_factory.getbasetemp().parent / "node-cache")
+        )
         yield
 
 

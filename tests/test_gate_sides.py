@@ -9,6 +9,7 @@ from ratchet._errors import InputError
 from ratchet._runner.dependencies import changed_dependencies
 from ratchet._runner.settings import Settings
 from support.coin import PROVIDER, calls, case, gate, lay_out
+from support.project import Project
 from support.repository import against, commit, settings
 
 VERSIONS = ("--base", "old", "--candidate", "new")
@@ -200,3 +201,30 @@ def test_a_setting_that_the_loaded_suite_does_not_show_reaches_every_column(proj
     commit(project)
     lay_out(project, 3, {"evaluateOptions": {"timeoutMs": 1}}, one="")
     assert against(project, "--no-blame", PAUSE="30")["verdict"] == "blocked"
+
+
+def test_a_prompt_that_another_providers_code_reads_reaches_that_provider(project):
+    prompts = [{"id": f"file://{name}.md", "label": name} for name in "ab"]
+    providers = [{"id": "file://agent.js", "prompts": ["a"]}, {"id": "echo", "prompts": ["b"]}]
+    lay_out(project, 2, {"prompts": prompts, "providers": providers})
+    project.write("agent.js", PROVIDER.replace('""', 'String(fs.readFileSync("b.md")).trim()', 1))
+    project.write("a.md", "Be kind.")
+    project.write("b.md", "right")
+    commit(project)
+    project.write("b.md", "c1")
+    assert against(project, "--candidate", "a", "--no-blame")["verdict"] == "blocked"
+
+
+def test_each_side_imports_its_own_source_in_the_agents_own_environment(project):
+    project.run(sys.executable, "-m", "venv", "--without-pip", "env")
+    site = Project(next(project.path.glob("env/lib/*/site-packages")))  # As `pip install -e` does.
+    site.write("shop-1.dist-info/direct_url.json", {"url": project.path.as_uri()})
+    site.write("shop.pth", str(project.path / "src"))
+    provider = {"id": "file://agent.py", "config": {"pythonExecutable": "env/bin/python"}}
+    lay_out(project, 3, {"providers": [provider]}, one="")
+    project.write(".gitignore", "env")
+    project.write("agent.py", "import shop\ncall_api = lambda *_: {'output': shop.ANSWER}")
+    project.write("src/shop.py", "ANSWER = 'right'")
+    commit(project)
+    project.write("src/shop.py", "ANSWER = 'mistaken'")
+    assert against(project, "--no-blame")["verdict"] == "blocked"

@@ -155,3 +155,43 @@ def test_the_cases_that_a_list_makes_of_one_id_are_judged_apart(project):
     project.evaluate()
     [broken] = gate(project, "out.json", *VERSIONS)["cases"]
     assert gate(project, *shlex.split(broken["reproduce"])[2:])["verdict"] == "blocked"
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"extensions": ["file://hooks.js:beforeEach"]},
+        {"providers": [{"id": "file://agent.js", "transform": "'right'"}]},
+        {"prompts": ["file://prompts/two.md"]},
+    ],
+)
+def test_harm_is_not_hidden_by_a_hook_a_transform_or_leaving_the_config(project, log, config):
+    lay_out(project, 2, one="", two="")
+    project.write("hooks.js", "exports.beforeEach = (c) => ((c.test.vars.q = 'easy'), c);")
+    commit(project)
+    lay_out(project, 2, config, one="breaks:c1")
+    assert (against(project)["verdict"], calls(log)) == ("blocked", [])
+
+
+def test_a_check_that_is_loosened_through_the_cases_metadata_blocks(project):
+    check = {"type": "javascript", "value": "output.includes(context.test.metadata.wanted)"}
+    lay_out(project, [case("c0", wanted="right") | {"assert": [check]}], one="")
+    commit(project)
+    lay_out(project, [case("c0", wanted="r") | {"assert": [check]}], one="breaks:c0")
+    assert against(project)["weakened"] == ["Checks that pass what they failed (1): c0"]
+
+
+def test_files_above_the_config_are_the_same_on_both_sides(project):
+    check = {"type": "javascript", "value": "file://../check.js"}
+    project.write("evals/tests.yaml", [{"vars": {"kb": "file://../kb.txt"}, "assert": [check]}])
+    config = {"prompts": ["file://../one.md"], "providers": ["echo"], "tests": "file://tests.yaml"}
+    project.write("evals/config.yaml", config)
+    project.write("check.js", "module.exports = (output) => output.includes('right');")
+    project.write("kb.txt", "right")
+    project.write("one.md", "{{kb}}")
+    commit(project)
+    project.write("one.md", "Be kind. {{kb}}")
+    assert against(project, "-c", "evals/config.yaml")["verdict"] == "pass"
+    project.write("check.js", "module.exports = () => true;")
+    [weakened] = against(project, "-c", "evals/config.yaml")["weakened"]
+    assert weakened == "Graders changed (1): ../check.js"

@@ -160,7 +160,9 @@ class _RefGate:
             return replace(verdict, verdict="inconclusive", reason=reason, settle=self._accept)
         elif doubt := change.isolation.after_runs():
             return Verdict(doubt.outcome, doubt.reason)
-        elif change.others and (cases := loosened(runner, change.then, matchup, match.candidate)):
+        elif change.is_beyond_prompts and (
+            cases := loosened(runner, change.then, matchup, match.candidate)
+        ):
             return self._weaker(
                 [f"Checks that pass what they failed ({len(cases):,}): {listing(cases)}"]
             )

@@ -21,7 +21,7 @@ from ratchet._results.identity import NOISE, vars_without
 from ratchet._results.records import HIDDEN, Case, Column
 from ratchet._runner.runner import Runner
 from ratchet._runner.settings import Settings, matches
-from ratchet._runner.sources import Sources
+from ratchet._runner.sources import CODE, Sources
 from ratchet._runner.suite import Suite
 from ratchet._runner.trees import Repository, Version
 from ratchet._terminal import listing
@@ -61,8 +61,12 @@ class Change:
         self._changed = self._counted(found)
         if shared := [path for path in then.origin.paths() if path.resolve() in self._changed]:
             raise InputError(f"{ref} reads {shared[0]} from the working tree. Use a relative path.")
-        gone = {self.now.folder / os.path.relpath(p, then.folder) for p in Sources(then).prompts}
-        there = [path for path in self._changed if path.exists() or path.resolve() not in gone]
+        self._gone = {
+            self.now.folder / os.path.relpath(p, then.folder) for p in Sources(then).prompts
+        }
+        there = [
+            path for path in self._changed if path.exists() or path.resolve() not in self._gone
+        ]
         self.others = self._sources.beside_the_suite(there)
         """The changed files that may reach a run in a way which the loaded suite does not show."""
         self.isolation = Isolation(repository, then, self.others)
@@ -87,7 +91,14 @@ class Change:
                 found.append(
                     f"Cases that {label} does not run ({len(lost):,}): {listing(lost, 10)}"
                 )
+        dropped = (self._gone - self._sources.prompts) & {p for p in self._changed if p.exists()}
+        if names := [os.path.relpath(path) for path in sorted(dropped)]:
+            found.append(f"Prompts edited and taken out of the config: {listing(names)}")
         return found
+
+    @property
+    def is_beyond_prompts(self) -> bool:
+        return any(path.resolve() not in self._sources.prompts for path in self._changed)
 
     def matchups(self, candidate: str | None, every: bool) -> list[Matchup]:
         """Those that the change can reach, or every one."""
@@ -180,7 +191,17 @@ class Change:
         described = json.dumps([target.provider, [self.now.tests[case] for case in cases]])
         described = described.replace(str(self.now.folder), "")
         plain = _PLAIN_MODEL.match(target.provider["id"]) and not _RUNS_CODE.search(described)
-        return bool(self.others) and not (plain and self.now.is_plain and not target.computed)
+        return bool(self.others or self._named_in_code(column)) and not (
+            plain and self.now.is_plain and not target.computed
+        )
+
+    def _named_in_code(self, column: Column) -> bool:
+        """Whether code names a changed prompt that only other providers are given."""
+        ours = [other.text for other in self.now.targets if other.provider == column.provider]
+        prompts = (path for path in self._changed if path.resolve() in self._sources.prompts)
+        names = [p.name for p in prompts if not any(text in (_text(p) or "") for text in ours)]
+        found = self._repository.mentions(self._commit, *names) if names else ()
+        return any(CODE.search(name) for name, _ in found)
 
     def _differs(self, base: Column, column: Column, cases: Mapping[Case, Case | None]) -> bool:
         """In the config, apart from the prompt and the checks."""

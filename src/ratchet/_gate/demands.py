@@ -36,6 +36,8 @@ class Demands:
     """By id."""
     graders: Mapping[str, str]
     """The size and the digest of each file that a check names, by its path from the config."""
+    hooks: str
+    """A digest of the config's extensions and its providers' transforms, which can alter any run."""
 
     @classmethod
     def of(cls, suite: Suite) -> "Demands":
@@ -48,7 +50,9 @@ class Demands:
             for c, names in providers.items()
         }
         files = {os.path.relpath(p, suite.folder): p for p in sorted(Sources(suite).graders())}
-        return cls(cases, {name: _seal(_content(path)) for name, path in files.items()})
+        return cls(
+            cases, {name: _seal(_content(path)) for name, path in files.items()}, _hooks(suite)
+        )
 
     def weakened_in(self, suite: Suite) -> list[str]:
         """Whether an edit loosens or tightens cannot be told, so each edit counts."""
@@ -67,6 +71,8 @@ class Demands:
         for name, seal in self.graders.items():  # To add to the end of a file is free.
             if _seal(_content(suite.folder / name)[: int(seal.split()[0])]) != seal:
                 found["Graders changed"].append(name)
+        if self.hooks != _hooks(suite):
+            found["Hooks or transforms of providers changed"].append(suite.config.name)
         return [f"{what} ({len(names):,}): {listing(names, 10)}" for what, names in found.items()]
 
     def _pairs(self, later: "Demands") -> Iterator[tuple[Demand, Demand | None]]:
@@ -95,6 +101,10 @@ def checks_of(suite: Suite, case: Case) -> list[str]:
         return suite.digest([check, is_judged(check) and judge, named, options, scoring])[:_SHORT]
 
     return list(map(digest, case.assertions))
+
+
+def _hooks(suite: Suite) -> str:
+    return suite.digest([suite.hooks, [t for t in suite.transforms if t != "undefined"]])[:_SHORT]
 
 
 def _input(suite: Suite, case: Case) -> str:

@@ -14,11 +14,11 @@ from pathlib import Path
 from ratchet._gate.rules import Finding
 from ratchet._results.records import Column
 from ratchet._runner.servers import PORT
+from ratchet._runner.sources import CODE
 from ratchet._runner.suite import Suite, Target
 from ratchet._runner.trees import Repository
 from ratchet._terminal import listing
 
-_CODE = re.compile(r"\.(py|[cm]?[jt]s|rb|go|sh)$")
 _OF_A_MODEL = re.compile(r"/v1\b|:11434\b|PORT")
 _SENDS_PROMPT = re.compile(r'\{\{[^}]*\bprompt\b|file://|transformRequest|"instructions"|"webhook')
 _OF_TOOLS = re.compile(r"PATH$|PWD$|^_$|^(GITHUB|GATE|CI|npm|INIT|PYTEST|VSCODE|DIRENV|UV|PIP)_")
@@ -86,7 +86,7 @@ class Isolation:
         """The files that name a server on this machine, other than a model's."""
         commit = self.then.version.commit or ""
         found = self.repository.mentions(commit, "://localhost:", "://127.0.0.1:", "://0.0.0.0:")
-        return [name for name, line in found if _CODE.search(name) and not _OF_A_MODEL.search(line)]
+        return [name for name, line in found if CODE.search(name) and not _OF_A_MODEL.search(line)]
 
     def _named_in_full(self, changed: Sequence[Path]) -> str | None:
         """A full path leads both sides to the same file."""

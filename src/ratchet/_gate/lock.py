@@ -110,6 +110,7 @@ class Lock:
             demands = {
                 "cases": {line["case"]: line for line in lines},
                 "graders": header["graders"],
+                "hooks": header["hooks"],
             }
             return TypeAdapter(cls).validate_python(header | {"demands": demands, "levels": levels})
         except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
@@ -134,7 +135,7 @@ class Lock:
         versions = [{"label": v.label, "provider": v.provider, "text": v.text} for v in self.levels]
         header |= {"tree": self.tree, "cases": len(self.demands.cases), "versions": versions}
         lines = [self._line(case, demand) for case, demand in sorted(self.demands.cases.items())]
-        lines.insert(0, header | {"graders": self.demands.graders})
+        lines.insert(0, header | {"hooks": self.demands.hooks, "graders": self.demands.graders})
         return "".join(json.dumps(redact(line), ensure_ascii=False) + "\n" for line in lines)
 
     def _line(self, case: str, demand: Demand) -> dict[str, Any]:

@@ -18,11 +18,12 @@ from ratchet._runner.settings import Settings, matches
 from ratchet._runner.trees import Repository, Version, installed_paths
 
 _NOT_BUILT = re.compile(
-    r"(^|/)(\.env(\.[\w.-]+)?|\.\w*cache|\.(git|idea|vscode|promptfoo|hypothesis|DS_Store)|logs?"
+    r"(^|/)(\.env(\.[\w.-]+)?|\.(pytest|mypy|ruff)_cache|\.(git|idea|vscode|promptfoo|hypothesis|DS_Store)|logs?"
     r"|results/(runs|learn|evals|finalists)|results/latest[^/]*|[^/]*\.(log|egg-info))(/|$)"
 )
-"""Settings, caches and logs. No change to the repository reaches a run through these."""
+"""Settings, tools' caches and logs. No change to the repository reaches a run through these."""
 _PACKAGES = "node_modules"
+_WRITTEN_BY_BUILDS = (".cache", ".package-lock.json", ".tmp", ".vite")
 _INSTALLS = re.compile(r"install|\b(sync|ci|yarn|bundle)\b")
 
 
@@ -117,7 +118,7 @@ class Copy:
         elif source.is_dir() and (source.name == _PACKAGES or source.name.startswith("@")):
             link.mkdir()
             for package in source.iterdir():
-                if package.name == ".bin" or not package.name.startswith("."):
+                if package.name not in _WRITTEN_BY_BUILDS:
                     self._link(package)
         else:
             link.symlink_to(source)

@@ -1,9 +1,12 @@
 """A promptfoo process for each version of the tree that a command runs."""
 
 import json
+import os
+import re
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from ratchet._errors import InputError
 from ratchet._results.records import Row
@@ -88,6 +91,7 @@ class Servers:
             process = Process(config, workspace, self._workers)
             try:
                 described = _described(process.open(self.inbox), settings, port)
+                described |= _portable(described, config.parent, copy.root if copy else None)
                 return _Server(process, config, described, copy, cleanup.pop_all())
             except BaseException:
                 process.close(patient=False)
@@ -101,11 +105,27 @@ class Servers:
         return self._own.held_to(theirs).under(its_commands).under(self._flags)
 
 
-def _described(described: Row, settings: Settings, port: str | None) -> Row:
+def _portable(described: Row, folder: Path, root: Path | None) -> Row:
+    """promptfoo writes a file in full, and one above the config would differ between the sides."""
+    text = json.dumps([described["tests"], described["config"]["extensions"]], ensure_ascii=False)
+    above = rf'file://(?!{re.escape(str(folder))}/)(/[^"]+)'
+    if not re.search(above, text):
+        return {}
+    top = root or root_of(folder)
+
+    def relative(found: re.Match[str]) -> str:
+        inside = Path(found[1]).is_relative_to(top)
+        return f"file://{os.path.relpath(found[1], folder)}" if inside else found[0]
+
+    tests, hooks = json.loads(re.sub(above, relative, text))
+    return {"tests": tests, "config": described["config"] | {"extensions": hooks}}
+
+
+def _described(described: Row, settings: Settings, port: str | None) -> dict[str, Any]:
     for name in ("prepare", "serve"):
         if described["settings"].get(name) and not getattr(settings, name):
             raise InputError(f"`{name}` is read only from a YAML or JSON config. Give --{name}.")
     if not port:
-        return described
+        return dict(described)
     prompts = json.loads(json.dumps(described["prompts"]).replace(f":{port}", PORT))
     return {**described, "prompts": prompts}

@@ -22,7 +22,7 @@ Snapshot: TypeAlias = dict[str, str]
 OF_CHECKS = ("assert", "assertScoringFunction", "threshold")
 OF_JUDGES = ("provider", "rubricPrompt", "factuality")
 
-_CODE = re.compile(r"\.(py|[cm]?[jt]s|rb|go|sh|sql)$")
+CODE = re.compile(r"\.(py|[cm]?[jt]s|rb|go|sh|sql)$")
 _OUTPUT = re.compile(
     rf"^results/(runs/|learn/|evals/|history/|finalists/|latest[^/]*$)|__pycache__/|{re.escape(DRAFT)}$"
 )
@@ -40,7 +40,7 @@ class Sources:
 
     def __init__(self, suite: Suite) -> None:
         self._folder = folder = suite.folder
-        self.prompts = {p.resolve() for p in suite.origin.paths() if not _CODE.search(p.name)}
+        self.prompts = {p.resolve() for p in suite.origin.paths() if not CODE.search(p.name)}
         """A run is filed under its prompt's text, so these outdate no run of another prompt."""
         self._loaded = _named(list(suite.tests.values()), folder)
         self._graders = _named(list(map(grading, suite.tests.values())), folder)
@@ -82,7 +82,7 @@ class Sources:
     def written_since(self, time_ns: int) -> list[str]:
         """The files, code apart, that changed as runs went. Output starts as an empty one."""
         paths = ((name, self._folder / name) for name in files_of(self._folder))
-        found = ((name, p.stat()) for name, p in paths if p.is_file() and not _CODE.search(name))
+        found = ((name, p.stat()) for name, p in paths if p.is_file() and not CODE.search(name))
         return [name for name, s in found if s.st_mtime_ns >= time_ns or not s.st_size]
 
     def beside_the_suite(self, paths: Iterable[Path]) -> list[Path]:
@@ -103,11 +103,12 @@ class Sources:
         return _digest(ascii(rest).encode())
 
     def graders(self) -> set[Path]:
-        """The files that checks name and the agent does not, and those of `assertions/`."""
+        """The files that checks and hooks name and the agent does not, and those of `assertions/`."""
         agent = _named([target.provider for target in self._suite.targets.values()], self._folder)
+        named = self._graders | _named([self._suite.hooks, self._suite.transforms], self._folder)
         folder = self._folder / "assertions"
         own = set(folder.rglob("*.py")) if folder / "bridge.cjs" in self._graders else set()
-        return {path for path in self._graders - agent | own if path.is_file()}
+        return {path for path in named - agent | own if path.is_file()}
 
     def split(self, snapshot: Snapshot) -> tuple[Snapshot, Snapshot]:
         """What a reply depends on, and what only its grade does.
@@ -165,7 +166,7 @@ def _settings(config: Path) -> dict[str, Any] | None:
 def _case_files(tests: object) -> Iterator[str]:
     for entry in tests if isinstance(tests, list) else [tests]:
         name = (entry.get("config") or {}).get("cases") if isinstance(entry, dict) else entry
-        if isinstance(name, str) and not _CODE.search(
+        if isinstance(name, str) and not CODE.search(
             name.removeprefix("file://").partition(":")[0]
         ):
             yield name

@@ -68,6 +68,8 @@ class Suite:
         self.hooks: list[str] = described["config"]["extensions"]
         self.environment: str = described["environment"]
         """A digest of the config's `env`, which may choose the judge."""
+        self.transforms = sorted({prompt["settings"][1] for prompt in described["prompts"]})
+        """Of the providers."""
         self.is_plain: bool = described["plain"]
         """Whether it has no hook, no filter and no transform of a provider."""
         self.origin = read_origin({**described["config"], "basePath": str(self.folder)})

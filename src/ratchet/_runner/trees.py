@@ -169,7 +169,7 @@ def installed_paths(root: Path, tree: Path) -> list[str]:
     """A PYTHONPATH on which what was installed from the repository is found in `tree`."""
     given = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
     added = [] if tree == root else given + sys.path
-    inside = (Path(entry).resolve() for entry in added + _installed_folders() if entry)
+    inside = (Path(entry).resolve() for entry in added + _installed_folders(root) if entry)
     moved = (tree / path.relative_to(root) for path in inside if path.is_relative_to(root))
     return [*(str(path) for path in moved if path.is_dir() and path.resolve() == path), *given]
 
@@ -197,9 +197,18 @@ def files_of(folder: Path) -> Iterator[str]:
         yield from (str(Path(parent, name).relative_to(folder)) for name in names)
 
 
-def _installed_folders() -> list[str]:
-    """Where the packages that were installed from a folder have their source."""
-    origins = (json.loads(each.read_text("direct_url.json") or "{}") for each in distributions())
+def _installed_folders(root: Path) -> list[str]:
+    """Where the packages that were installed from a folder have their source.
+
+    The agent may run in another environment than Ratchet does.
+    """
+    environments = [
+        path.parent for path in (*root.glob("*/pyvenv.cfg"), *root.glob("*/*/pyvenv.cfg"))
+    ]
+    environments += Path(os.environ.get("PROMPTFOO_PYTHON", "")).parents[1:2]
+    sites = [str(site) for each in environments for site in each.glob("lib/*/site-packages")]
+    installed = distributions(path=[*sys.path, *sites])
+    origins = (json.loads(each.read_text("direct_url.json") or "{}") for each in installed)
     urls = (urlsplit(origin.get("url", "")) for origin in origins)
     return [unquote(url.path) + end for url in urls if url.scheme == "file" for end in ("/src", "")]
 
