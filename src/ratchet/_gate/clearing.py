@@ -24,6 +24,8 @@ Solo: TypeAlias = Callable[[int, Sequence[str]], Sequence[Sample]]
 _CLEAR, _DOUBT = 0.22, 40
 """Bayes factors for a broad fall."""
 _MOST_ROUNDS = 14
+_CLEAR_IF_THIN = 0.06
+"""Where some case was recorded only once."""
 _PLAIN_FALL = 2.6
 _NO_FALL = -0.8
 """Standard deviations of the net change."""
@@ -51,8 +53,7 @@ def decide_by_record(
     screen = _Screen(cases, record, solo, rule)
     if not screen.may_be_lower():
         breaks = screen.breaks() or retest(screen.outcomes, draw, rule)
-        found = breaks.finding if breaks.finding and breaks.finding.outcome != "pass" else _CLEARED
-        return Decision.of(found, screen.evidence, breaks)
+        return Decision.of(breaks.obstacle or _CLEARED, screen.evidence, breaks)
     before, after = screen.outcomes.runs
     earlier = Outcomes({case: before[case] for case in cases if case in record.current}, after)
     shared = replace(rule, share=rule.share / 2) if level else rule
@@ -80,15 +81,17 @@ class _Screen:
         if not _NO_FALL < net < (0 if self._rule.margin else _PLAIN_FALL):
             return net > 0
         beliefs = Beliefs(self.outcomes.tallies.values())
+        thin = any(tally.base_tries < 2 for tally in self.outcomes.tallies.values())
+        clear = _CLEAR_IF_THIN if thin else _CLEAR
         size = max(SMALLEST_LOOK // 2, len(self._cases) // 5)
         for _ in range(_MOST_ROUNDS):
             tallies = self.outcomes.tallies
-            odds = sum(math.log(beliefs.lowered(tally)) for tally in tallies.values())
-            if not math.log(_CLEAR) < odds < math.log(_DOUBT):
+            odds = beliefs.broad_fall(tallies.values())
+            if not math.log(clear) < odds < math.log(_DOUBT):
                 break
             steady = sorted(tallies, key=lambda case: -beliefs.rate(tallies[case]))
             steady = sorted(steady[: 3 * size], key=lambda case: tallies[case].candidate_tries)
-            self._run(CANDIDATE, (steady * size)[:size])
+            self._again((steady * size)[:size])
         return odds > 0
 
     def breaks(self) -> Breaks | None:
@@ -107,7 +110,7 @@ class _Screen:
             unsure = cases_of([series for series in lost if series not in serious])
             if not (more := [*unsure, *(balance.hopes if hopeful else ())]):
                 break
-            self._run(CANDIDATE, more)
+            self._again(more)
         return None
 
     def probe(self, cases: Sequence[str]) -> bool:
@@ -119,6 +122,12 @@ class _Screen:
                 self.outcomes.forget_base(case)
             self.outcomes.add(BASE, case, sample)
         return bool(due)
+
+    def _again(self, cases: Sequence[str]) -> None:
+        """Against one run of the base, more runs of the candidate alone would tell little."""
+        tallies = self.outcomes.tallies
+        self._run(BASE, [c for c in dict.fromkeys(cases) if tallies[c].base_tries < 2])
+        self._run(CANDIDATE, cases)
 
     def _run(self, side: int, cases: Sequence[str]) -> None:
         for case, sample in zip(cases, self._solo(side, cases) if cases else (), strict=True):

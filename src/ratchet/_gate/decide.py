@@ -8,7 +8,8 @@ from ratchet._gate import rules
 from ratchet._gate.retest import MOST_RETESTS, Breaks, Draw, retest, settled
 from ratchet._gate.rules import Criteria, Finding, Look, looks_broken
 from ratchet._gate.trades import Balance, cases_of
-from ratchet._statistics.exact import fallen_groups
+from ratchet._statistics.beliefs import Beliefs
+from ratchet._statistics.exact import fall_score, fallen_groups
 from ratchet._statistics.intervals import Interval, rate_change
 from ratchet._statistics.pairs import Outcomes, PairedRuns
 from ratchet._terminal import plural
@@ -29,6 +30,8 @@ MOST_REPEATS = 5
 
 _WARY = 1.0
 """How much lower each stopping boundary is, once a record has raised a doubt."""
+_BROAD, _NO_FALL, _PLAIN = -2.5, -0.5, 1.0
+"""See `_may_have_fallen`."""
 _NO_PASSES = Finding(
     "inconclusive",
     "The candidate passed no run, and the base next to none. Check the agent.",
@@ -99,14 +102,15 @@ def judge(outcomes: Outcomes, rule: Criteria) -> Decision:
         count = plural(len(cases_of(looking)), "case")
         reason = f"There are too few runs to clear {count} that may be broken."
         found = Finding("inconclusive", reason)
+    breaks = Breaks.of(balance, found, confirmed)
     finding = (
         rules.harm(evidence, rule, ONLY_LOOK)
-        or (found if found and found.outcome != "pass" else None)
+        or breaks.obstacle
         or rules.unmeasured_limit(evidence, rule)
         or rules.unsettled(evidence, rule, ONLY_LOOK)
         or (rules.gain(evidence, ONLY_LOOK) if rule.adopt else rules.NO_HARM)
     )
-    return Decision.of(finding, evidence, Breaks.of(balance, found, confirmed))
+    return Decision.of(finding, evidence, breaks)
 
 
 def decide(
@@ -134,13 +138,14 @@ def decide(
                 outcomes.add_pair(case, pair)
         if harm := rules.harm(evidence, rule, look):
             return Decision.of(harm, evidence, Breaks.of(Balance.of(outcomes, rule), None))
-        finding = _settled(evidence, rule, look, last) if all(pairs) else rules.INVALID
-        if first or finding:
-            breaks = retest(outcomes, draw, rule)
-            if breaks.finding and breaks.finding.outcome != "pass":
-                finding = breaks.finding
-            if finding:
-                return Decision.of(finding, evidence, breaks)
+        if not all(pairs):
+            return Decision.of(rules.INVALID, evidence, Breaks.of(Balance.of(outcomes, rule), None))
+        # Retests show which cases are steady, and so whether their failures hint at a broad fall.
+        breaks = retest(outcomes, draw, rule) if first else Breaks()
+        finding = breaks.obstacle or _settled(evidence, outcomes, rule, look, last)
+        if finding:
+            breaks = breaks if first else retest(outcomes, draw, rule)
+            return Decision.of(breaks.obstacle or finding, evidence, breaks)
     raise AssertionError("The last look always settles.")
 
 
@@ -153,14 +158,29 @@ def most_runs(cases: int) -> int:
     return 2 * (cases * repeats_in_a_look(cases) * (len(LOOKS) + 4) + 3 * MOST_RETESTS)
 
 
-def _settled(evidence: PairedRuns, rule: Criteria, look: Look, last: bool) -> Finding | None:
+def _settled(
+    evidence: PairedRuns, outcomes: Outcomes, rule: Criteria, look: Look, last: bool
+) -> Finding | None:
     """The answer, unless another look might change it."""
     if unmeasured := rules.unmeasured_limit(evidence, rule):
         return unmeasured
     if unsettled := rules.unsettled(evidence, rule, look):
         return unsettled if last else None
     if not rule.adopt:
-        fallen = rules.may_have_fallen(evidence, look, rule.margin)
-        return rules.NO_HARM if last or not fallen else None
+        return (
+            rules.NO_HARM if last or not _may_have_fallen(evidence, outcomes, rule, look) else None
+        )
     found = rules.gain(evidence, look)
     return found if found.outcome != "inconclusive" else rules.NO_GAIN if last else None
+
+
+def _may_have_fallen(evidence: PairedRuns, outcomes: Outcomes, rule: Criteria, look: Look) -> bool:
+    """Either the net fall is well past the boundary, or the steady cases hint at a broad one.
+
+    The hint is the logarithm of a Bayes factor. It sees a small fall in far fewer runs.
+    """
+    net = fall_score(evidence.tallies.values(), rule.margin) - look.futility
+    if rule.margin or not _NO_FALL < net <= _PLAIN:
+        return net > 0
+    tallies = outcomes.tallies.values()
+    return Beliefs(tallies).broad_fall(tallies) > _BROAD + look.futility

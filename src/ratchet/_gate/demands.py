@@ -37,7 +37,7 @@ class Demands:
     graders: Mapping[str, str]
     """The size and the digest of each file that a check names, by its path from the config."""
     hooks: str
-    """A digest of the config's extensions and its providers' transforms, which can alter any run."""
+    """A digest of the extensions and the providers' transforms, which can alter any run."""
 
     @classmethod
     def of(cls, suite: Suite) -> "Demands":

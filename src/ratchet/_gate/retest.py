@@ -28,6 +28,10 @@ class Breaks:
     """Those that look broken, unconfirmed. The worst come first."""
     mended: Sequence[str] = ()
 
+    @property
+    def obstacle(self) -> Finding | None:
+        return self.finding if self.finding and self.finding.outcome != "pass" else None
+
     @classmethod
     def of(
         cls, balance: Balance, finding: Finding | None, confirmed: Sequence[Series] = ()

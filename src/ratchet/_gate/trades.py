@@ -11,7 +11,7 @@ from ratchet._statistics.pairs import Outcomes, Series, Tally
 
 FEWEST_MENDS = 3
 
-_OPEN = 1.8
+_OPEN = 1.6
 """The Bayes factor below which a doubt or a hope is given up."""
 _STRONG = 40
 _PLAIN_GAIN = 0.01
@@ -42,7 +42,7 @@ class Balance:
         if checks := {s: t for case in failing for s, t in outcomes.of_checks(case).items()}:
             of_checks = Beliefs(checks.values())
             odds |= {s: of_checks.broken(t) for s, t in checks.items() if t != tallies[s.case]}
-        doubts = {s: n for s, n in odds.items() if n > _OPEN and outcomes.tally(s).change <= 0}
+        doubts = {s: n for s, n in odds.items() if _is_open(outcomes.tally(s), n)}
         rises = {c: n for c, t in tallies.items() if t.change > 0 and (n := beliefs.mended(t)) > 1}
         plain = doubts and fall_p_value(t.swapped() for t in tallies.values()) <= _PLAIN_GAIN
         mended = [
@@ -92,6 +92,11 @@ class Balance:
     def _groups(self, case: str) -> Iterator[tuple[str, Tally]]:
         yield from ((name, self.outcomes.tallies[case]) for name in self.rule.groups.get(case, ()))
         yield from ((_CHECK + s.check, t) for s, t in self.outcomes.of_checks(case).items())
+
+
+def _is_open(tally: Tally, factor: float) -> bool:
+    """One failure under each version says little of whether the base usually passes."""
+    return tally.change <= 0 and factor > (_OPEN / 4 if tally == (0, 1, 0, 1) else _OPEN)
 
 
 def cases_of(series: Collection[Series]) -> list[str]:

@@ -103,7 +103,7 @@ class Sources:
         return _digest(ascii(rest).encode())
 
     def graders(self) -> set[Path]:
-        """The files that checks and hooks name and the agent does not, and those of `assertions/`."""
+        """The files that only checks and hooks name, and those of `assertions/`."""
         agent = _named([target.provider for target in self._suite.targets.values()], self._folder)
         named = self._graders | _named([self._suite.hooks, self._suite.transforms], self._folder)
         folder = self._folder / "assertions"

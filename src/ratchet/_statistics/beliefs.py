@@ -4,6 +4,7 @@ These are Bayes factors under a prior that is fitted to the suite. They steer th
 clear a candidate. They never confirm harm, so no false block depends on the prior.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
@@ -34,7 +35,7 @@ class Beliefs:
             self._prior = _USUAL + self._prior * ((cases / (chances @ self._prior)) @ chances)
         self.broken = cache(self._broken)
         self.mended = cache(self._mended)
-        self.lowered = cache(self._lowered)
+        self.rate = cache(self._rate)
 
     def _broken(self, tally: Tally) -> float:
         """For the claim that the case lost half of its passes or more."""
@@ -45,11 +46,14 @@ class Beliefs:
         passes, tries = tally[2:]
         return self._factor(tally, _if_broken(tries - passes, tries)[::-1])
 
-    def _lowered(self, tally: Tally) -> float:
-        """For the claim that it fell a little, as every case does in a broad fall."""
-        return self._factor(tally, _chance(*tally[2:], keeps=1 - _BROAD_FALL))
+    def broad_fall(self, tallies: Iterable[Tally]) -> float:
+        """The logarithm of the factor for the claim that every case lost a tenth of its passes."""
+        return sum(
+            cases * math.log(self._factor(tally, _chance(*tally[2:], keeps=1 - _BROAD_FALL)))
+            for tally, cases in Counter(tallies).items()
+        )
 
-    def rate(self, tally: Tally) -> float:
+    def _rate(self, tally: Tally) -> float:
         """The case's likely pass rate, if nothing has changed."""
         weights = self._prior * _chance(*tally[:2]) * _chance(*tally[2:])
         return float(weights @ _RATES / weights.sum())
