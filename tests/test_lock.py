@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from ratchet._errors import InputError
-from ratchet._gate.lock import Lock
+from ratchet._ref.lock import Lock
 from support import shop
 from support.coin import PROVIDER, calls, case, lay_out
 from support.project import Project

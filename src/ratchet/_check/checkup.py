@@ -12,12 +12,12 @@ from ratchet._check.estimate import estimate
 from ratchet._check.idle import idle_findings
 from ratchet._check.report import Checkup, Diagnostic, Estimate
 from ratchet._errors import InputError
-from ratchet._gate.lock import NAME as LOCK
 from ratchet._models.idle import IDLE
 from ratchet._models.interface import STANDIN, total_cost
 from ratchet._own.endpoint import is_url
 from ratchet._own.function import Function
 from ratchet._own.provider import AgentConfig
+from ratchet._ref.lock import NAME as LOCK
 from ratchet._results.read import read_results
 from ratchet._results.records import Column, Run
 from ratchet._runner.process import EndedError, Workspace

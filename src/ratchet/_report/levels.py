@@ -1,6 +1,6 @@
 """The page of `ratchet history`."""
 
-from ratchet._gate.history import History
+from ratchet._ref.history import History
 from ratchet._report import page
 
 

@@ -61,7 +61,9 @@ class Repository:
         return next(folder for folder in folders if folder.is_relative_to(self.root))
 
     def changes(self, commit: str) -> list[Path]:
-        """The files that differ from the commit."""
+        """The files that differ from the commit, or from a tree that `keep_working_tree` made."""
+        if self.has(commit):
+            return self.differences(commit, self.keep_working_tree())
         names = [
             *self._names("diff", "--name-only", "--no-renames", "-z", commit, "--"),
             *filter(self._has_content, self._names("ls-files", "-z", "-o", "--exclude-standard")),

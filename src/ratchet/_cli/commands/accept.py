@@ -23,7 +23,7 @@ def accept(
     as_json: AsJson = False,
 ) -> None:
     """Measure the working tree and write ratchet.lock, the level that the gate then holds."""
-    from ratchet._gate import accept as accepting
+    from ratchet._ref import accept as accepting
     from ratchet._runner.budget import Budget
     from ratchet._runner.runner import RunSettings
     from ratchet._runner.settings import Settings

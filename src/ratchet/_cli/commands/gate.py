@@ -106,8 +106,8 @@ def gate(
             settle, policy = [*settle, *["--strict"] * strict], policy.with_margin(margin)
             verdict = gate_saved(files, (base, candidate), policy, options, settle, partial)
         else:
-            from ratchet._gate.against import gate_ref
             from ratchet._gate.session import GateOptions, gate_columns
+            from ratchet._ref.against import gate_ref
             from ratchet._runner.budget import Budget
             from ratchet._runner.runner import RunSettings
             from ratchet._runner.settings import Settings

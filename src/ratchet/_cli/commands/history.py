@@ -5,7 +5,7 @@ from ratchet._promptfoo.config import default_config
 
 def history(config: Config = None, html: HtmlFile = None, as_json: AsJson = False) -> None:
     """Show the pass rate at each commit of ratchet.lock."""
-    from ratchet._gate.history import read_history, render
+    from ratchet._ref.history import read_history, render
 
     found = read_history(config or default_config())
     emit(found, render, as_json)

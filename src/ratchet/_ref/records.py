@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from ratchet._gate.clearing import Record
-from ratchet._gate.demands import checks_of
 from ratchet._gate.live import Matchup
-from ratchet._gate.lock import MOST_RUNS, Lock, Result, text_digest
+from ratchet._ref.demands import checks_of
+from ratchet._ref.lock import MOST_RUNS, Lock, Result, text_digest
 from ratchet._results.records import Column, Run, samples_by_case
 from ratchet._runner.runner import Runner
 from ratchet._runner.suite import Suite
@@ -38,8 +38,10 @@ class BaseRuns:
             self._store.remember(self._key, results)
 
 
-def recorded(lock: Lock, then: Suite, matchup: Matchup) -> dict[str, list[Sample]]:
+def recorded(lock: Lock | None, then: Suite, matchup: Matchup) -> dict[str, list[Sample]]:
     """By the candidate's cases, where the lock has the checks that the base has."""
+    if not lock:
+        return {}
     base, demands = matchup.columns[0], lock.demands.cases
     ids = {case.id for case in then.targets[base].steps}
     level = lock.level_for(base.provider, text_digest(base), base.prompt.rpartition("@")[0], ids)

@@ -14,7 +14,7 @@ from annotated_types import Ge, Le
 
 from ratchet._errors import InputError, check_format
 from ratchet._files import MEGABYTE, digest, read_text
-from ratchet._gate.demands import Demand, Demands
+from ratchet._ref.demands import Demand, Demands
 from ratchet._results.records import Column
 from ratchet._secrets import redact
 from ratchet._statistics.pairs import Sample

@@ -33,7 +33,7 @@ _SERVE = (
 class Isolation:
     repository: Repository
     then: Suite
-    others: Sequence[Path]
+    others: Sequence[str]
     """The changed files that the loaded suite does not show."""
 
     def before_runs(self, changed: Sequence[Path]) -> Finding | None:
@@ -51,7 +51,7 @@ class Isolation:
         described = json.dumps(target.provider)
         if not target.is_server or PORT in described or "$PORT" in described:
             return None
-        files = self._names(self.others)
+        files = list(self.others)
         if base.text != candidate.text and not _SENDS_PROMPT.search(described):
             files.append(candidate.prompt)
         reason = f"Both sides call one server, and these changed: {listing(files)}. {_SERVE}"
@@ -77,7 +77,7 @@ class Isolation:
         copy = self.then.copy
         if not (copy and self.others) or all(copy.was_read(n) is False for n in self._callers):
             return None
-        if not (files := [name for name in self._names(self.others) if not copy.was_read(name)]):
+        if not (files := [name for name in self.others if not copy.was_read(name)]):
             return None
         return _doubt(f"The agent calls a local server, and never reads {listing(files)}. {_SERVE}")
 
@@ -102,9 +102,6 @@ class Isolation:
         }
         reached = (name for name in sorted(named) for p in changed if p.is_relative_to(name))
         return next(reached, None)
-
-    def _names(self, paths: Sequence[Path]) -> list[str]:
-        return [str(path.relative_to(self.repository.root)) for path in paths]
 
 
 def _text(path: Path) -> str:

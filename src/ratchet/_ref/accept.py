@@ -10,11 +10,11 @@ from pathlib import Path
 
 from ratchet._errors import InputError, RatchetError
 from ratchet._files import overwrite
-from ratchet._gate import lock as locks
-from ratchet._gate.demands import Demands
-from ratchet._gate.lock import Level, Lock, Result
 from ratchet._gate.rules import BROKEN_BY, Criteria, other_falls
 from ratchet._gate.verdict import UNNAMED_STANDIN, Policy, without_checks
+from ratchet._ref import lock as locks
+from ratchet._ref.demands import Demands
+from ratchet._ref.lock import Level, Lock, Result
 from ratchet._results.records import Column, Run, samples_by_case
 from ratchet._runner.runner import Runner, RunSettings, open_runner
 from ratchet._runner.store import Job

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ratchet._errors import InputError
-from ratchet._gate.lock import NAME, Lock
 from ratchet._models.interface import STANDIN
+from ratchet._ref.lock import NAME, Lock
 from ratchet._runner.trees import Repository
 from ratchet._terminal import clip, table
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from ratchet._gate.demands import checks_of
 from ratchet._gate.live import Matchup
+from ratchet._ref.demands import checks_of
 from ratchet._results.records import Case, Column, Row, Run, is_judged
 from ratchet._results.rows import read_run
 from ratchet._runner.runner import Runner
