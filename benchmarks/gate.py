@@ -116,7 +116,7 @@ def real_saved(systems: dict[str, Tries], gates: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gates", type=int, default=1000)
+    parser.add_argument("--gates", type=int, default=300)
     parser.add_argument("--trials", type=Path)
     options = parser.parse_args()
     systems = read_trials(options.trials) if options.trials else {}
@@ -126,7 +126,7 @@ def main() -> None:
     others = ("Pass count fell", "A case newly fails", f"{FIXED_REPEATS} repeats", "Their runs")
     heading("Suite", *ours, *others)
     for name, base, candidate in simulated():
-        compare_gates(name, base, candidate, options.gates * (10 if base is REFERENCE else 1))
+        compare_gates(name, base, candidate, options.gates)
     if systems:
         for name in systems:
             compare_gates(f"{name}, unchanged", rates[name], rates[name], options.gates)

@@ -106,16 +106,17 @@ module.exports = class {
 """
 
 
-def test_assertions_see_traces(project):
+def test_assertions_see_traces_and_a_traced_job_resumes(project):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     tracing = {"enabled": True, "otlp": {"http": {"enabled": True, "port": port}}}
     test = {"vars": {"port": port}, "assert": [{"type": "trajectory:tool-used", "value": "look"}]}
     config = lay_out(project, [test], {"tracing": tracing}, one="")
     project.write("agent.js", TRACING_PROVIDER)
-    with open_runner(config, JOB) as runner:
-        [run] = runner.run(every(runner, runner.columns[0]))
-    assert (run.status, run.error) == ("passed", None)
+    for resumed in (0, 1):
+        with open_runner(config, JOB) as runner:
+            [run] = runner.run(every(runner, runner.columns[0]))
+        assert (run.status, run.error, runner.spent.resumed) == ("passed", None, resumed)
 
 
 @pytest.mark.parametrize(

@@ -179,6 +179,7 @@ async function describe(store, steps, { prompts, concurrency, testSuite }, decla
     await store.appendResult({ testIdx, promptIdx, prompt, provider: named, testCase: test });
     const saved = store.results.pop();
     tests[testIdx] = saved.toEvaluateResult({}).testCase;
+    delete tests[testIdx].metadata?.evaluationId; // Tracing adds it, and it is new at each launch.
     const whole = JSON.stringify([test.vars, tests[testIdx]]); // The saved vars may be redacted.
     marks[testIdx] = hash("sha256", whole.replaceAll(testSuite.basePath, "")).slice(0, 8);
     providers[promptIdx] = [saved.provider, String(provider.transform), prompt.config];

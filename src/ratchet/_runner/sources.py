@@ -83,7 +83,8 @@ class Sources:
         """The files, code apart, that changed as runs went. Output starts as an empty one."""
         paths = ((name, self._folder / name) for name in files_of(self._folder))
         found = ((name, p.stat()) for name, p in paths if p.is_file() and not CODE.search(name))
-        return [name for name, s in found if s.st_mtime_ns >= time_ns or not s.st_size]
+        written = (name for name, s in found if s.st_mtime_ns >= time_ns or not s.st_size)
+        return [name for name in written if not _OUTPUT.search(name)]
 
     def beside_the_suite(self, paths: Iterable[Path]) -> list[Path]:
         """Those that may reach a run in a way which the loaded suite does not show."""
