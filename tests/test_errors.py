@@ -66,3 +66,21 @@ def test_no_retry_washes_out_a_reply_that_breaks_a_check_or_an_unclear_error(pro
     assert verdict["verdict"] == "blocked"
     rows = json.loads((project.path / verdict["saved"]).read_text())["results"]["results"]
     assert all(row["response"]["cost"] == 1 for row in rows if row["error"] != "No.")
+
+
+def test_a_crash_in_one_case_blocks_and_its_mend_passes(project):
+    lay_out(project, 4, old="", new="fails")
+    crashes = 'if (vars.q === "c1" && prompt.includes("fails"))'
+    project.write(
+        "agent.js", AGENT.replace('if (vars.q === "crash")', crashes).replace("ok", "right")
+    )
+    assert gate(project, "--base", "old", "--candidate", "new")["cases"][0]["id"] == "c1"
+    assert gate(project, "--base", "new", "--candidate", "old")["verdict"] == "pass"
+
+
+def test_outages_that_strike_only_the_candidate_are_not_washed_out(project):
+    lay_out(project, 20, old="", new="stumbles")
+    timeouts = AGENT.replace('"No."', '"Request timed out."').replace("ok", "right")
+    project.write("agent.js", timeouts)
+    verdict = gate(project, "--base", "old", "--candidate", "new")
+    assert (verdict["verdict"], verdict["candidate"]["totals"]["passed"]) == ("inconclusive", 20)

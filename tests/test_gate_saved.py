@@ -151,3 +151,13 @@ def test_bad_usage_is_one_line(project, arguments):
     saved(project.path / "r.json", old=alike("P"), new=alike("P"))
     done = project.ratchet("gate", *arguments.split())
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+
+
+def test_two_evals_whose_checks_differ_under_one_id_do_not_pass(tmp_path):
+    old, new = (saved(tmp_path / f"{name}.json", **{name: alike("P")}) for name in ("old", "new"))
+    new.write_text(new.read_text().replace('"value": "right"', '"value": "r"', 1))
+    verdict = gate_saved([old, new], ("old", "new"), Policy(), [], [])
+    assert (verdict.verdict, "other inputs or checks in c0" in verdict.reason) == (
+        "inconclusive",
+        True,
+    )

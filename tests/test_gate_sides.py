@@ -65,6 +65,13 @@ def test_what_is_built_needs_prepare(project, built):
     assert (project.path / "dist/index").read_text() == "wrong"
 
 
+def test_a_change_cannot_leave_its_own_build_stale(project):
+    lay_out(project, 1, settings(prepare="mkdir -p dist"), one="")
+    commit(project)
+    lay_out(project, 1, one="")
+    assert against(project)["weakened"] == ["The command `prepare` is removed or changed"]
+
+
 def test_ignored_files_need_a_setting_only_if_they_are_used_and_a_change_cannot_share_them(project):
     lay_out(project, 3, one="")
     project.write(".gitignore", "data\nunused\n.env")

@@ -11,6 +11,8 @@ from ratchet._errors import ModelError
 from ratchet._models.interface import Settings
 from ratchet._own.endpoint import post
 from ratchet._results.read import read_results
+from ratchet._runner.store import Job, open_store
+from ratchet._runner.stored_model import StoredModel
 from support.model_server import KEY, MODELS, Raw, Say
 
 NOW = {"retry-after-ms": "1"}
@@ -147,3 +149,10 @@ def test_faults_give_invalid_runs_and_retries_and_leak_no_key(
     assert (verdict["verdict"], [case["id"] for case in verdict["cases"]]) == ("blocked", ["c3"])
     assert_no_fault_is_blamed(read_results([project.path / verdict["saved"]]))
     assert_no_key(tmp_path, evaluated, saved, *gates)
+
+
+def test_a_reviser_waits_out_a_rate_limit(tmp_path, server):
+    server.script(Raw(429, {}), Say("Hi"))
+    with open_store(tmp_path, Job("test")) as store:
+        model = StoredModel(connect(MODELS[0], Settings(retries=0)), store)
+        assert model.complete(Request("", [UserMessage("Hello")])).text == "Hi"

@@ -81,6 +81,7 @@ def test_an_outage_in_grading_is_invalid_and_a_low_grade_is_a_failure(project, s
             "value": "({pass: false, score: 0, reason: 'API error'})",
         },
         "similar": {"type": "similar", "value": "x"},
+        "similar to any": {"type": "similar", "value": ["x", "y"]},
         "not-similar": {"type": "not-similar", "value": "x"},
         "no embedding": {"type": "similar", "value": "mute"},
         "no grade": {"type": "context-faithfulness", "provider": "openai:chat:mute"},

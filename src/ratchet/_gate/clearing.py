@@ -24,8 +24,8 @@ Solo: TypeAlias = Callable[[int, Sequence[str]], Sequence[Sample]]
 _CLEAR, _DOUBT = 0.22, 40
 """Bayes factors for a broad fall."""
 _MOST_ROUNDS = 14
-_CLEAR_IF_THIN = 0.06
-"""Where some case was recorded only once."""
+_CLEAR_IF_WEAK = 0.06
+"""Where some case was recorded only once, or before changes that may each have fallen a little."""
 _PLAIN_FALL = 2.6
 _NO_FALL = -0.8
 """Standard deviations of the net change."""
@@ -65,7 +65,7 @@ def decide_by_record(
 class _Screen:
     def __init__(self, cases: Sequence[str], record: Record, solo: Solo, rule: Criteria) -> None:
         self._cases, self._solo, self._rule = cases, solo, rule
-        self._probed = set(record.current)
+        self._probed, self._recorded = set(record.current), set(record.runs)
         self.outcomes = Outcomes({case: record.runs.get(case, ()) for case in cases})
         self._run(BASE, unrecorded := [case for case in cases if not record.runs.get(case)])
         self._probed.update(unrecorded)
@@ -82,7 +82,7 @@ class _Screen:
             return net > 0
         beliefs = Beliefs(self.outcomes.tallies.values())
         thin = any(tally.base_tries < 2 for tally in self.outcomes.tallies.values())
-        clear = _CLEAR_IF_THIN if thin else _CLEAR
+        clear = _CLEAR_IF_WEAK if thin or not self._probed.issuperset(self._cases) else _CLEAR
         size = max(SMALLEST_LOOK // 2, len(self._cases) // 5)
         for _ in range(_MOST_ROUNDS):
             tallies = self.outcomes.tallies
@@ -96,7 +96,11 @@ class _Screen:
 
     def breaks(self) -> Breaks | None:
         """None where a doubt outlasts the candidate's own runs."""
-        self.probe([case for case, t in self.outcomes.tallies.items() if t[2] < t[3]])
+        failed = [case for case, t in self.outcomes.tallies.items() if t[2] < t[3]]
+        if fall_score(tally.swapped() for tally in self.evidence.tallies.values()) > _PLAIN_FALL:
+            # So large a gain may be the model's, and then the base passes more than its record.
+            self._probed -= {*failed} & self._recorded
+        self.probe(failed)
         for _ in range(_MOST_ROUNDS):
             balance = Balance.of(self.outcomes, self._rule)
             if not (lost := list(balance.doubts)):

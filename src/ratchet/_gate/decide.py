@@ -28,7 +28,7 @@ SMALLEST_LOOK = 20
 """Pairs. A smaller suite repeats its cases within each look."""
 MOST_REPEATS = 5
 
-_WARY = 1.0
+_WARY = 1.5
 """How much lower each stopping boundary is, once a record has raised a doubt."""
 _BROAD, _NO_FALL, _PLAIN = -2.5, -0.5, 1.0
 """See `_may_have_fallen`."""

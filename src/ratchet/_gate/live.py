@@ -23,9 +23,13 @@ from ratchet._gate.verdict import (
 from ratchet._results.records import Case, Column, Run
 from ratchet._runner.budget import BudgetSpentError, StoppedError
 from ratchet._runner.runner import Runner
-from ratchet._statistics.pairs import BASE, CANDIDATE, Pair, Sample
+from ratchet._statistics.exact import fall_p_value
+from ratchet._statistics.pairs import BASE, CANDIDATE, Pair, Sample, Tally
 from ratchet._terminal import listing, plural, say
 
+_LOPSIDED = Finding(
+    "inconclusive", "Errors that look like an outage struck the candidate far more than the base."
+)
 _ONLY_NEW = Finding("pass", "The change adds cases, and reaches none of the others.")
 
 
@@ -84,6 +88,8 @@ def gate_live(
         again = _enough(again, runner) if isinstance(stop, BudgetSpentError) else again
     match = gates[-1].match()
     outage = any(run.error and not run.erred for run in (*match.base, *match.candidate))
+    if finding.outcome == "pass" and _errs_more(match):
+        finding = _LOPSIDED
     finding = replace(finding, lasting=not (runner.stopped or outage))
     verdict = report(overruled(match, policy) or finding, match, policy, decision, again)
     return replace(verdict, notes=[*matchup.notes, *verdict.notes]), gates[-1].matchup
@@ -181,6 +187,14 @@ class _Gate:
         if forbidden or self._policy.distrusts(run):
             return overruled(self.match(), self._policy)
         return self.matchup.spoiled()
+
+
+def _errs_more(match: Match) -> bool:
+    """An outage strikes both sides alike."""
+    counts = (
+        (sum(not run.error for run in runs), len(runs)) for runs in (match.base, match.candidate)
+    )
+    return bool(match.base) and fall_p_value([Tally(*next(counts), *next(counts))]) <= 0.001
 
 
 def _enough(command: Sequence[str], runner: Runner) -> list[str]:

@@ -21,6 +21,7 @@ from ratchet._gate.verdict import (
 )
 from ratchet._promptfoo.config import default_config
 from ratchet._results.errors import NO_CHECKS
+from ratchet._results.identity import content
 from ratchet._results.read import NoRunsError, read_results
 from ratchet._results.records import Column, Results, samples_by_case
 from ratchet._statistics.pairs import Outcomes
@@ -70,6 +71,17 @@ def _live_gate(*folders: Path) -> list[str]:
     return ["ratchet", "gate", "-c", os.path.relpath(default_config(*below))]
 
 
+def _unlike(match: Match) -> list[str]:
+    """The cases that share an id between two evals, and little else."""
+    before, after = (
+        {r.case.id: r for r in runs}.values() for runs in (match.base, match.candidate)
+    )
+    asked = {run.case.id: content(run.case, run.column.origin.folder) for run in before}
+    return [
+        r.case.name for r in after if asked[r.case.id] != content(r.case, r.column.origin.folder)
+    ]
+
+
 def _gaps(match: Match, unrun: int) -> Finding | None:
     """What is missing from the evidence, and might have hidden a fall."""
     runs = (*match.base, *match.candidate)
@@ -82,6 +94,11 @@ def _gaps(match: Match, unrun: int) -> Finding | None:
         run.case.name for run in runs if not (before[run.case.id] and after[run.case.id])
     ]:
         reason = f"Rows are missing. Only one version ran {listing(alone)}."
+    elif unlike := _unlike(match):
+        reason = (
+            f"The versions had other inputs or checks in {listing(unlike)}. Run both on one "
+            "suite, or give both the same checks with `ratchet regrade`."
+        )
     elif len({after[case] / tries for case, tries in before.items()}) > 1:
         reason = "Rows are missing: the versions did not repeat the cases alike."
     elif unrun:

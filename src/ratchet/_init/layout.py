@@ -16,8 +16,10 @@ _NEXT = (
     "ratchet check",
     "promptfoo eval --no-table",
     "ratchet compare results/latest.json",
-    "ratchet accept  # In a git repository: sets the level that the gate holds.",
 )
+
+
+_LOCK = "Once it is in git, `ratchet accept` sets the level that the gate holds."
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,4 +60,6 @@ def lay(folder: Path, files: Mapping[str, str], notes: Sequence[str]) -> Created
 def render(created: Created) -> str:
     place = "here" if created.folder == "." else f"in {created.folder}"
     wrote = f"Wrote {plural(len(created.files), 'file')} {place}."
-    return "\n".join([wrote, *created.notes, "", "Next:", *(f"  {c}" for c in created.next)])
+    return "\n".join(
+        [wrote, *created.notes, "", "Next:", *(f"  {c}" for c in created.next), "", _LOCK]
+    )

@@ -35,7 +35,7 @@ def http_client(sdk: ModuleType) -> Any:
 
     def refuse_retry(response: Any) -> None:
         broke = response.status_code == 429 and _NO_CREDIT.search(str(response.read()))
-        if broke or _wait(response.headers) > LONGEST_WAIT:
+        if broke or asked_wait(response.headers) > LONGEST_WAIT:
             response.headers["x-should-retry"] = "false"
 
     return sdk.DefaultHttpxClient(event_hooks={"response": [refuse_retry]})
@@ -51,7 +51,7 @@ def explained(sdk: ModuleType, model: str) -> Iterator[None]:
         message = f"{model} answered {status}: {one_line(error.body)}."
         if status in _FIXES:
             raise ModelUnavailableError(f"{message} {_FIXES[status]}", status) from None
-        if (wait := _wait(error.response.headers)) > LONGEST_WAIT:
+        if (wait := asked_wait(error.response.headers)) > LONGEST_WAIT:
             fix = f"It asks for a wait of {wait / 60:,.0f} minutes."
             raise ModelUnavailableError(f"{message} {fix}", 429) from None
         if status == 402 or _NO_CREDIT.search(str(error.body)):
@@ -98,12 +98,12 @@ def _without_credit(message: str) -> ModelUnavailableError:
     return ModelUnavailableError(f"{message} Check the account's credit.", 429)
 
 
-def _wait(headers: Any) -> float:
-    with suppress(LookupError, ValueError):
+def asked_wait(headers: Any) -> float:
+    with suppress(LookupError, TypeError, ValueError):
         return float(headers["retry-after-ms"]) / 1000
-    with suppress(LookupError, ValueError):
+    with suppress(LookupError, TypeError, ValueError):
         return float(headers["retry-after"])
-    with suppress(LookupError, ValueError):
+    with suppress(LookupError, TypeError, ValueError):
         return float(parsedate_to_datetime(headers["retry-after"]).timestamp()) - time.time()
     return 0
 

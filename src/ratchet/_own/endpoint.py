@@ -12,7 +12,7 @@ from urllib.error import HTTPError
 from ratchet import _json
 from ratchet._errors import ModelError, ModelUnavailableError
 from ratchet._models.connect import settings_from_environment
-from ratchet._models.faults import one_line
+from ratchet._models.faults import LONGEST_WAIT, asked_wait, one_line
 from ratchet._own.function import message_field
 
 TOKEN = "RATCHET_AGENT_TOKEN"
@@ -49,6 +49,8 @@ def post(url: str, instructions: str, given: Mapping[str, Any]) -> Any:
             text = response.read().decode(response.headers.get_content_charset("utf-8"), "replace")
     except HTTPError as error:
         said = f"{url} answered {error.code}: {one_line(error.read().decode(errors='replace'))}."
+        if (wait := asked_wait(error.headers)) > LONGEST_WAIT:
+            said += f" It asks for a wait of {wait / 60:,.0f} minutes."
         if error.code in _REFUSALS:
             raise ModelUnavailableError(said, error.code) from None
         raise ModelError(said) from None

@@ -95,6 +95,10 @@ class Change:
             p for p in self.others if p in self._old_prompts - self._sources.prompts
         ):
             found.append(f"Prompts edited and taken out of the config: {listing(dropped)}")
+        for name in ("prepare", "serve"):  # Without its command, a side may run a stale build.
+            then, now = (getattr(each, name) for each in (self.then.settings, self.settings))
+            if then and then != now and not getattr(self.options.settings.flags, name):
+                found.append(f"The command `{name}` is removed or changed")
         return found
 
     def reaches(self, column: Column) -> bool:

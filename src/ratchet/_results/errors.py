@@ -84,7 +84,9 @@ def _of_check(part: Row) -> Fault | None:
     reason = str(part.get("reason") or "")
     said = f"{(part.get('assertion') or {}).get('type', '')}: {reason}"
     told = f"A grader failed: {_first_line(reason)}"
-    if (part.get("metadata") or {}).get("graderError") or _NO_VERDICT.match(said):
+    # With a list of values, `similar` drops the error of its embeddings, and scores exactly 0.
+    no_embedding = reason.startswith("None of the provided values") and part.get("score") == 0
+    if (part.get("metadata") or {}).get("graderError") or _NO_VERDICT.match(said) or no_embedding:
         return Fault(told, "outside")
     if not _THREW.match(said):
         return None

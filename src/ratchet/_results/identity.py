@@ -124,6 +124,11 @@ class CaseIndex:
         return pairs
 
 
+def content(case: Case, folder: str) -> str:
+    """What a case asks, wherever its project is."""
+    return _portable([case.input, case.assertions, case.threshold], folder)
+
+
 def _portable(value: object, folder: str) -> str:
     text = json.dumps(value, sort_keys=True)
     return text.replace(f"file://{json.dumps(folder)[1:-1]}/", "file://")

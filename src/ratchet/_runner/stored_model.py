@@ -8,7 +8,9 @@ from dataclasses import asdict
 
 from pydantic import TypeAdapter
 
+from ratchet._errors import ModelError
 from ratchet._models.interface import Model, Reply, Request
+from ratchet._runner.pace import Pace
 from ratchet._runner.store import Store
 
 _REPLY = TypeAdapter(Reply)
@@ -37,9 +39,19 @@ class StoredModel:
 
         def ask() -> object:
             self.replayed -= 1
-            return asdict(self._before_paying(request) or self._model.complete(request))
+            return asdict(self._before_paying(request) or self._patiently(request))
 
         return read_reply(self._store.once(f"{self.name} {key}-{self._asked[key]}", ask))
+
+    def _patiently(self, request: Request) -> Reply:
+        pace = Pace()
+        while True:
+            try:
+                return self._model.complete(request)
+            except ModelError as error:
+                if not pace.will_wait(str(error), 0):
+                    raise
+                pace.wait()
 
 
 def read_reply(saved: object) -> Reply:
