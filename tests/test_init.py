@@ -78,10 +78,10 @@ def test_improve_writes_its_version_beside_the_prompt_that_production_reads(proj
 
 
 @pytest.mark.parametrize(
-    ("path", "verdict"), [("'shop/support.md'", "blocked"), ("{absolute!r}", "inconclusive")]
+    ("path", "verdict"), [("'shop/support.md'", "blocked"), ("'/' + {absolute!r}", "inconclusive")]
 )
 def test_an_agent_that_reads_its_own_prompt_is_gated_only_on_its_own_copy(project, path, verdict):
-    path = path.format(absolute=str(project.path / "shop/support.md"))
+    path = path.format(absolute=str(project.path / "shop/support.md")[1:])
     shop.set_up(project, f"def answer(message): return open({path}).read()")
     shop.commit(project)
     project.write("shop/support.md", "Delivery is free.")

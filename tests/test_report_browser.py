@@ -144,14 +144,15 @@ def test_a_gate_that_stops_early_shows_its_runs_and_resumes(project, visit, tmp_
     gate = ("gate", "--base", "old", "--candidate", "new")
     page = visit(project, *gate, "--max-runs", "6", code=3, CALLS=str(tmp_path / "calls"))
     expect(page.locator("h1")).to_have_text("Inconclusive")
-    expect(page.locator("header")).to_contain_text("--max-runs 12")
+    expect(page.locator("header")).to_contain_text("--max-runs 1666")
     expect(page.locator(".grid tbody tr")).to_have_count(3)
 
     page = visit(project, *gate, code=1, CALLS=str(tmp_path / "calls"))
     expect(page.locator("h1")).to_have_text("Blocked")
     expect(page.locator("header")).to_contain_text("Resumed with 6 runs")
     expect(page.locator(".grid tbody th").first).to_have_text("c1")
-    expect(page.locator(".added")).to_contain_text("breaks:c1")
+    expect(page.locator("main .added")).to_contain_text("breaks:c1")
+    expect(page.locator("header")).to_contain_text("To blame for c1: prompts/new.md:1")
     expect(page.get_by_role("img", name="Pass rate against cost")).to_be_visible()
 
 

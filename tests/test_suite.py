@@ -142,12 +142,13 @@ def test_one_grader_process_serves_all_and_a_fault_spoils_only_its_run(suite):
         "import os, time\nfrom ratchet import Check\n"
         "def grade(run, given, fault):\n"
         "    print('noise')\n"
-        "    if fault == 'raises': raise KeyError('oops')\n"
+        "    if fault == 'raises': raise RuntimeError('oops')\n"
+        "    if fault == 'chokes': run.evidence['absent']\n"
         "    if fault == 'dies': os._exit(1)\n"
         "    if fault == 'hangs': time.sleep(600)\n"
         "    return [] if fault == 'silent' else [Check('fine', True, str(os.getpid()))]\n",
     )
-    faults = ["", "", "raises", "silent", "", "dies", "", "hangs", ""]
+    faults = ["", "", "raises", "silent", "", "dies", "", "hangs", "", "chokes"]
     grader = {"type": "javascript", "value": "file://assertions/bridge.cjs:grade"}
     tests = [
         {
@@ -162,7 +163,7 @@ def test_one_grader_process_serves_all_and_a_fault_spoils_only_its_run(suite):
     rows = suite.evaluate("-j", "1", RATCHET_GRADER_TIMEOUT="5")
 
     column = totals(suite)["tictactoe/baseline"]
-    assert (column["passed"], column["failed"], column["invalid"]) == (5, 0, 4)
+    assert (column["passed"], column["failed"], column["invalid"]) == (5, 1, 4)
     pids = [
         row["gradingResult"]["componentResults"][-1]["reason"] for row in rows if row["success"]
     ]

@@ -40,7 +40,8 @@ class UserStep(_Timed):
 class ModelStep(_Timed):
     kind: Literal["model"] = "model"
     text: str
-    stop: Stop
+    stop: Stop | str
+    """A model of the user's own may give another."""
     usage: _Usage | None
     cost: _Amount | None
     cost_margin: _Amount = 0

@@ -21,7 +21,9 @@ from ratchet._terminal import listing
 
 _OF_A_MODEL = re.compile(r"/v1\b|:11434\b|PORT")
 _SENDS_PROMPT = re.compile(r'\{\{[^}]*\bprompt\b|file://|transformRequest|"instructions"|"webhook')
-_OF_TOOLS = re.compile(r"PATH$|PWD$|^_$|^(GITHUB|GATE|CI|npm|INIT|PYTEST|VSCODE|DIRENV|UV|PIP)_")
+_OF_TOOLS = re.compile(
+    r"PATH$|PWD$|^_$|^(GITHUB|GATE|CI|npm|INIT|PROMPTFOO|PYTEST|VSCODE|DIRENV|UV|PIP)_"
+)
 """Variables in which a shell or a tool notes where it is."""
 _SERVE = (
     "Set metadata.ratchet.serve to the command that starts the server on $PORT, and put "
