@@ -91,3 +91,13 @@ def test_between_two_columns(project):
     project.write("prompts/new.md", lines(n1="breaks:c1 ", n6="Be brief."))
     [hunk] = gate(project, "--base", "old", "--candidate", "new")["blame"]["hunks"]
     assert (hunk["file"], hunk["line"]) == ("prompts/new.md", 3)
+
+
+def test_a_line_of_a_prompt_that_the_agent_reads_for_itself(project):
+    lay_out(project, 3)
+    reads = "prompt = String(fs.readFileSync('prompts/one.md')); const says"
+    project.write("agent.js", PROVIDER.replace("const says", reads))
+    project.write("prompts/one.md", lines())
+    commit(project)
+    project.write("prompts/one.md", lines(n1="Be kind.", n4="breaks:c1 "))
+    assert [hunk["line"] for hunk in against(project)["blame"]["hunks"]] == [9]

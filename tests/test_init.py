@@ -86,7 +86,7 @@ def test_an_agent_that_reads_its_own_prompt_is_gated_only_on_its_own_copy(projec
     shop.commit(project)
     project.write("shop/support.md", "Delivery is free.")
 
-    done = _evals(project).ratchet("gate", "--base-ref", "main", "-j", "1", "--json")
+    done = _evals(project).ratchet("gate", "--base-ref", "main", "--no-blame", "--json")
 
     assert json.loads(done.stdout)["verdict"] == verdict
     assert ("never opened this copy" in done.stdout) == (verdict == "inconclusive")

@@ -20,7 +20,7 @@ _UNLIKE_A_WORD = re.compile(
 """Any other value is a placeholder, such as "unused", or would hide ordinary words and numbers."""
 _CREDENTIAL = re.compile(
     r"""
-    \b(?:sk|rk|gsk|ghp|gho|ghs|github_pat|glpat|hf|xox[abp])[-_](?=[\w-]*\d)[\w-]{20,}
+    \b(?:sk|rk|gsk|ghp|gho|ghs|github_pat|glpat|hf|xox[abp])[-_](?=[\w-]*(?:\d|\w{20}))[\w-]{20,}
     | \b(?:AKIA|ASIA)[A-Z0-9]{16}\b | \bAIza[\w-]{35}
     | \beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+
     | -----BEGIN[A-Z ]*PRIVATE[ ]KEY-----(?s:.*?)(?:-----END[A-Z ]*-----|\Z)

@@ -94,9 +94,13 @@ class _Variants:
 
     def run(self, applied: frozenset[int]) -> list[Run]:
         """No run, where the project does not even load with only these hunks."""
-        with suppress(InputError):
-            return self._runner.run([self._wanted(applied)])
-        return []
+        try:
+            [run] = self._runner.run([self._wanted(applied)])
+        except InputError:
+            return []
+        if run.error:
+            raise StoppedError(run.error)
+        return [run]
 
     def _with_only(self, applied: frozenset[int]) -> tuple[Column, Case]:
         first = len(self._prompt.hunks("")) if self._prompt else 0

@@ -119,6 +119,12 @@ class Change:
     def edits(self, base: Column, column: Column) -> tuple[Edit | None, list[Edit]]:
         """That of the prompt, if it can be made without a copy, and those of files."""
         prompt = prompt_edit(self.runner, base, column)
+        if (
+            prompt
+            and self._code_names([prompt.path])
+            and self.repository.holds(self.commit, prompt.path)
+        ):
+            prompt = None  # The agent may read the file for itself.
         paths = [*self.others, *([] if prompt else self._prompts)]
         if self._is_set_up_otherwise(column) or (not prompt and base.text != column.text):
             paths.append(self.now.config)
@@ -145,9 +151,11 @@ class Change:
     def _code_names_a_prompt(self, column: Column) -> bool:
         """One that changed, and that only other providers are given."""
         ours = [other.text for other in self.now.targets if other.provider == column.provider]
-        names = [
-            p.name for p in self._prompts if not any(text in (_text(p) or "") for text in ours)
-        ]
+        theirs = (p for p in self._prompts if not any(text in (_text(p) or "") for text in ours))
+        return self._code_names(theirs)
+
+    def _code_names(self, paths: Iterable[Path]) -> bool:
+        names = [path.name for path in paths]
         found = self.repository.mentions(self.commit, *names) if names else ()
         return any(CODE.search(name) for name, _ in found)
 
