@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from ratchet._gate import blame
 from ratchet._gate.hunks import Edit
-from support.coin import PROVIDER, gate, lay_out
+from support.coin import PROVIDER, case, gate, lay_out
 from support.repository import against, commit
 
 
@@ -101,3 +101,12 @@ def test_a_line_of_a_prompt_that_the_agent_reads_for_itself(project):
     commit(project)
     project.write("prompts/one.md", lines(n1="Be kind.", n4="breaks:c1 "))
     assert [hunk["line"] for hunk in against(project)["blame"]["hunks"]] == [9]
+
+
+def test_the_case_that_is_looked_at_fails_as_most_do(project):
+    odd = case("c0") | {"assert": [{"type": "starts-with", "value": "right"}]}
+    lay_out(project, [odd, *(case(f"c{n}") for n in range(1, 25))])
+    project.write("prompts/old.md", lines())
+    project.write("prompts/new.md", lines(n1="breaks:c0 ", n4="breaks:c1 breaks:c2 "))
+    found = gate(project, "--base", "old", "--candidate", "new")["blame"]
+    assert (found["case"], [hunk["line"] for hunk in found["hunks"]]) == ("c1", [9])

@@ -1,6 +1,8 @@
 """Runs a broken case with some hunks reverted, to say which of them is to blame."""
 
 import os
+import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
@@ -10,7 +12,7 @@ from ratchet._errors import InputError
 from ratchet._gate import blame
 from ratchet._gate.hunks import Edit
 from ratchet._gate.live import Matchup
-from ratchet._gate.verdict import Blame, Verdict
+from ratchet._gate.verdict import Blame, FailingCase, Verdict
 from ratchet._results.identity import CaseIndex
 from ratchet._results.records import Case, Column, Run
 from ratchet._runner.budget import StoppedError
@@ -36,16 +38,17 @@ def prompt_edit(runner: Runner, base: Column, candidate: Column) -> Edit | None:
 def find_blame(
     runner: Runner, matchup: Matchup, verdict: Verdict, prompt: Edit | None, files: Sequence[Edit]
 ) -> Blame | None:
-    """For the worst of the verdict's cases."""
+    """For one of the verdict's cases."""
     edits = [*filter(None, [prompt]), *files]
     hunks = [hunk for edit in edits for hunk in edit.hunks(os.path.relpath(edit.path))]
     paired = {case.id: (old, case) for case, old in matchup.cases.items() if old}
-    worst = next((paired[case.id] for case in verdict.cases if case.id in paired), None)
-    if not (worst and hunks and verdict.match):
+    chosen = _most_typical([case for case in verdict.cases if case.id in paired])
+    worst = chosen and paired[chosen.id]
+    if not (chosen and worst and hunks and verdict.match):
         return None
     case, spent = worst[1], runner.spent.runs
     if len(hunks) == 1:
-        return Blame(case.name, "alone", hunks, 0) if verdict.cases[0].base[0] else None
+        return Blame(case.name, "alone", hunks, 0) if chosen.base[0] else None
     say(f"Looking for the cause of {case.name} among {plural(len(hunks), 'hunk')}")
     sides = [
         [r for r in runs if r.case.id == case.id]
@@ -71,6 +74,13 @@ def find_blame(
             blame.MOST_RUNS - (runner.spent.runs - spent),
         )
     return Blame(case.name, cause, [hunks[n] for n in found], runner.spent.runs - spent)
+
+
+def _most_typical(cases: Sequence[FailingCase]) -> FailingCase | None:
+    """Any change breaks a few cases by chance. Those that fail alike point to the real harm."""
+    ways = [frozenset(re.sub(r"\d+", "", check.reason) for check in case.checks) for case in cases]
+    counts = Counter(ways)
+    return cases[max(range(len(cases)), key=lambda n: counts[ways[n]])] if cases else None
 
 
 def _usual_failures(runs: Sequence[Run]) -> frozenset[str]:
