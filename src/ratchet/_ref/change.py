@@ -29,6 +29,7 @@ _HOSTED = re.compile(
     r"echo$|openai:(chat|responses|completion|gpt|o\d)|anthropic:(messages|claude)"
 )
 _RUNS_CODE = re.compile(r"file://|package:|require|import|mcp|[cC]allback|python|ruby")
+_A_TEST = re.compile(r"(^|/)(tests?/|benchmarks/|test_)|\.(test|spec)\.")
 
 
 class Change:
@@ -155,9 +156,9 @@ class Change:
         return self._code_names(theirs)
 
     def _code_names(self, paths: Iterable[Path]) -> bool:
-        names = [path.name for path in paths]
+        names = [path.name + quote for path in paths for quote in "'\""]
         found = self.repository.mentions(self.commit, *names) if names else ()
-        return any(CODE.search(name) for name, _ in found)
+        return any(CODE.search(name) and not _A_TEST.search(name) for name, _ in found)
 
     def _is_set_up_otherwise(self, column: Column) -> bool:
         """In the config, apart from the prompt and the checks."""
