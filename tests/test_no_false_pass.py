@@ -117,7 +117,7 @@ def write(project, provider, check, place, orders, also="nothing"):
     for name, content in {
         "promptfooconfig.yaml": config,
         "prompt.md": here("file") + " {{q}}",
-        "app/kb.md": here("data"),
+        "app/kb.md": f" {here('data')} ",
         "app/agent.js": JAVASCRIPT.replace("CONSTANT", here("code")),
         "app/agent.py": PYTHON.replace("CONSTANT", here("code")),
         "check.js": "module.exports = (output) => output.includes(require('./wanted.js'));",

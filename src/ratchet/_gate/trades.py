@@ -50,7 +50,7 @@ class Balance:
             for case, factor in rises.items()
             if factor >= _STRONG or (plain and looks_broken(tallies[case].swapped()))
         ]
-        return cls(doubts, mended, [case for case in rises if case not in mended], outcomes, rule)
+        return cls(doubts, mended, sorted(rises.keys() - {*mended}), outcomes, rule)
 
     def is_strong(self, series: Series) -> bool:
         return self.doubts.get(series, 0) >= _STRONG
