@@ -137,8 +137,8 @@ def harm(evidence: PairedRuns, rule: Criteria, look: Look) -> Finding | None:
     return None
 
 
-def may_have_fallen(evidence: PairedRuns, look: Look, margin: float = 0) -> bool:
-    return fall_score(evidence.tallies.values(), margin) > look.futility
+def may_have_fallen(evidence: PairedRuns, look: Look) -> bool:
+    return fall_score(evidence.tallies.values()) > look.futility
 
 
 def other_falls(evidence: PairedRuns, rule: Criteria) -> list[str]:

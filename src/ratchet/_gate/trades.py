@@ -12,7 +12,7 @@ from ratchet._statistics.pairs import Outcomes, Series, Tally
 FEWEST_MENDS = 3
 
 _OPEN = 1.6
-"""The Bayes factor below which a doubt or a hope is given up."""
+"""The Bayes factor below which a doubt is given up."""
 _STRONG = 40
 _PLAIN_GAIN = 0.01
 """At this p-value for an overall gain, each case that looks mended is taken to be."""
@@ -80,11 +80,12 @@ class Balance:
         mends = Counter(n for case in risen for n, t in self._groups(case) if t.change > 0)
         every = (group for case in self.outcomes.tallies for group in self._groups(case))
         passing = Counter(name for name, tally in every if 2 * tally[0] >= tally[1])
+        all_passing = sum(2 * t[0] >= t[1] for t in self.outcomes.tallies.values())
         fallen = {}
         for name, members in breaks.items():
             changes = [-1] * len(cases_of(members)) + [1] * mends[name]
             whole = -sum(changes) >= max(2, passing[name] / 2)
-            part = passing[name] < sum(2 * t[0] >= t[1] for t in self.outcomes.tallies.values())
+            part = passing[name] < all_passing
             if whole or (part and lower_p_value(changes) <= _GROUP_ALPHA):
                 fallen[name] = members
         return fallen

@@ -13,7 +13,6 @@ from pathlib import Path
 
 from ratchet._gate.rules import Finding
 from ratchet._results.records import Column
-from ratchet._runner.servers import PORT
 from ratchet._runner.sources import CODE
 from ratchet._runner.suite import Suite, Target
 from ratchet._runner.trees import Repository
@@ -51,7 +50,7 @@ class Isolation:
 
     def of_server(self, base: Column, candidate: Column, target: Target) -> Finding | None:
         described = json.dumps(target.provider)
-        if not target.is_server or PORT in described or "$PORT" in described:
+        if not target.is_server or "$PORT" in described:
             return None
         files = list(self.others)
         if base.text != candidate.text and not _SENDS_PROMPT.search(described):

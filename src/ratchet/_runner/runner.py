@@ -164,7 +164,7 @@ class Runner:
         self._targets[other] = replace(self._targets[column], checks=checks)
         return other
 
-    def with_files(self, column: Column, mark: str, files: Mapping[Path, str | None]) -> Column:
+    def with_files(self, column: Column, mark: str, files: Mapping[Path, str]) -> Column:
         """The same column in a copy of the working tree, where these files have other text."""
         suite = self.add_version(Version(parts=tuple(files.items())), mark)
         for other in list(suite.targets)[self.columns.index(column) :][:1]:
