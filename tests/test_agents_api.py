@@ -231,3 +231,12 @@ def test_a_turn_that_never_ends_is_cancelled(service):
     with pytest.raises(ModelError, match="timed out"):
         say(Settings(timeout=1))
     assert service.inputs[-1] == {"type": "agent.session.input.cancel"}
+
+
+def test_what_a_failed_turn_used_is_on_record(service):
+    service.script, service.estimate = ["server_error"], TURN_USAGE
+    episode = Episode(connect(NAME), "Help.")
+    with pytest.raises(ModelError):
+        Conversation(episode).say("Hello")
+    assert episode.steps[-1].usage.total == 1100
+    assert episode.steps[-1].cost > 0

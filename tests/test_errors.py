@@ -57,6 +57,15 @@ def test_saved_results(project, server):
         assert {run.case.id for run in runs if run.failed_critically} == {"no weight", "set"}
 
 
+def test_a_jsonl_file_may_be_cut_short_so_it_passes_only_as_partial(project, monkeypatch, tmp_path):
+    monkeypatch.setenv("CALLS", str(tmp_path / "calls"))
+    lay_out(project, 2, old="", new="")
+    project.promptfoo("eval", "-o", "out.jsonl")
+    arguments = ("out.jsonl", "--base", "old", "--candidate", "new")
+    assert gate(project, *arguments)["verdict"] == "inconclusive"
+    assert gate(project, *arguments, "--partial")["verdict"] == "pass"
+
+
 @pytest.mark.parametrize("harm", ["prose", "stumbles"])
 def test_no_retry_washes_out_a_reply_that_breaks_a_check_or_an_unclear_error(project, harm):
     test = {"options": {"transform": "JSON.parse(output)"}, "assert": [code("output.ok")]}

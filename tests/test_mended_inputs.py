@@ -122,3 +122,20 @@ def test_a_login_to_promptfoos_cloud_uploads_no_run_unless_asked(project, suite)
         cloud.shutdown()
     assert b"gradingResult" not in unasked
     assert b"gradingResult" in cloud.received
+
+
+def test_a_secret_that_the_agent_says_is_graded_and_never_saved(project, tmp_path):
+    secret = "hunter2-hunter2"
+    says = "module.exports = class { id = () => 'a'; callApi = async (_, { vars }) => "
+    project.write("a.js", says + "({ [vars.as]: `It is ${process.env.SOME_KEY}.` }); };")
+    check = {"type": "javascript", "value": "!output.includes(process.env.SOME_KEY)"}
+    tests = [{"vars": {"as": kind}, "assert": [check]} for kind in ("output", "error")]
+    tests.append({"vars": {"as": "output", "n": 2}, "providerOutput": "Hi", "assert": [check]})
+    config = {"prompts": ["Hi"], "providers": ["file://a.js"], "tests": tests}
+    project.write("promptfooconfig.yaml", config)
+    project.promptfoo("eval", "-o", "out.json", "out.jsonl", "out.csv", SOME_KEY=secret)
+    rows = json.loads((project.path / "out.json").read_text())["results"]["results"]
+    assert sorted(row["failureReason"] for row in rows) == [0, 1, 2]
+    assert project.report("regrade", "out.json", SOME_KEY=secret)["changed"] == []
+    files = (path for path in tmp_path.rglob("*") if path.is_file())
+    assert [path.name for path in files if secret.encode() in path.read_bytes()] == []

@@ -137,12 +137,15 @@ def test_runs_outlive_their_own_output_but_not_a_change_of_code_data_or_model(pr
     config = lay_out(project, one="")
     project.write("policy.md", "30 days")
     with open_runner(config) as runner:
-        snapshot = Sources(runner.suite).snapshot
+        sources = Sources(runner.suite)
+    snapshot = sources.snapshot
     before = snapshot({})
     for harmless in ("prompts/one.md", "prompts/r2.md", "results/history/x.json"):
         project.write(harmless, "new")
-    assert not any(changes(before, snapshot({"RATCHET_GRADER_TIMEOUT": "90"})))
-    assert set(changes(before, snapshot({"RATCHET_MODEL": "m"}))) == {"$RATCHET_MODEL"}
+    assert not any(changes(before, snapshot({"RATCHET_GRADER_TIMEOUT": "90"}), sources.outputs()))
+    assert set(changes(before, snapshot({"RATCHET_MODEL": "m"}), sources.outputs())) == {
+        "$RATCHET_MODEL"
+    }
     for name in ("lib/new.py", "kb/new.txt", "policy.md", "agent.js"):
         before = snapshot({})
         project.write(name, "changed")

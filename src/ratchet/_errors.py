@@ -1,5 +1,7 @@
 """The errors that a user sees: one line that names the cause and the fix."""
 
+from typing import Any
+
 
 class RatchetError(Exception):
     """A command could not finish."""
@@ -15,6 +17,9 @@ class InputError(RatchetError):
 
 class ModelError(RatchetError):
     """A model call gave no usable reply. The run is invalid: it says nothing of the agent."""
+
+    paid: Any = None
+    """An empty reply with what the call used all the same, where the service says."""
 
 
 class ModelUnavailableError(ModelError):

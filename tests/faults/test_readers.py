@@ -183,7 +183,7 @@ def test_a_journal_of_the_first_release_gives_back_only_what_was_written(folder,
             data.draw(scratched(text) | damaged(header) | lines)
         )
         name = "gate old new promptfooconfig.yaml"
-        upgrade.read_journal(store, name, json.loads(header)["sources"], set(), fresh=False)
+        upgrade.read_journal(store, name, json.loads(header)["sources"], fresh=False)
         assert store.notes(entry["key"]) in ([], [entry["row"]])
 
 

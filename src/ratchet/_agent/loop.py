@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 from ratchet._agent import schemas
 from ratchet._agent.steps import ModelStep, Step, ToolStep, UserStep
 from ratchet._agent.tools import Tool, ToolOutcome, attempt
+from ratchet._errors import ModelError
 from ratchet._models.interface import (
     Message,
     Model,
@@ -106,9 +107,19 @@ class Conversation:
         episode = self._episode
         self._steps_left -= 1
         start = episode.clock()
-        reply = episode.model.complete(
-            Request(episode.instructions, tuple(self._messages), self._specs, self._schema)
-        )
+        request = Request(episode.instructions, tuple(self._messages), self._specs, self._schema)
+        try:
+            reply = episode.model.complete(request)
+        except ModelError as error:
+            if error.paid:
+                self._record(error.paid, start)
+            raise
+        self._record(reply, start)
+        self._messages.append(reply)
+        return reply
+
+    def _record(self, reply: Reply, start: float) -> None:
+        episode = self._episode
         episode.set_back(reply.bookkeeping_seconds)
         episode.steps.append(
             ModelStep(
@@ -121,8 +132,6 @@ class Conversation:
                 cost_margin=reply.cost_margin,
             )
         )
-        self._messages.append(reply)
-        return reply
 
     def _answer(self, call: ToolCall, complete: bool) -> None:
         start = self._episode.clock()

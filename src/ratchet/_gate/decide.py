@@ -11,7 +11,7 @@ from ratchet._gate.trades import Balance, cases_of
 from ratchet._statistics.beliefs import Beliefs
 from ratchet._statistics.exact import fall_score, fallen_groups
 from ratchet._statistics.intervals import Interval, rate_change
-from ratchet._statistics.pairs import Outcomes, PairedRuns
+from ratchet._statistics.pairs import Outcomes, PairedRuns, Series
 from ratchet._terminal import plural
 
 LOOKS = (
@@ -90,7 +90,10 @@ def judge(outcomes: Outcomes, rule: Criteria) -> Decision:
     if not evidence.pairs:
         return Decision.of(_NO_CASES, evidence)
     balance = Balance.of(outcomes, rule)
-    tallies = outcomes.of_every_series()
+    tallies = {Series(case): tally for case, tally in outcomes.tallies.items()}
+    tallies |= {
+        s: t for s, t in outcomes.of_failing_cases().items() if t != outcomes.tallies[s.case]
+    }
     confirmed = fallen_groups({s: [tally] for s, tally in tallies.items()}, rules.CASE_ALPHA)
     confirmed = [series for series in confirmed if not series.check or series in balance.doubts]
     looking = [

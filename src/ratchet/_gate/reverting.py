@@ -6,18 +6,16 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 from ratchet._errors import InputError
 from ratchet._gate import blame
 from ratchet._gate.hunks import Edit
 from ratchet._gate.live import Matchup
 from ratchet._gate.verdict import Blame, FailingCase, Verdict
-from ratchet._results.identity import CaseIndex
 from ratchet._results.records import Case, Column, Run
 from ratchet._runner.budget import StoppedError
 from ratchet._runner.runner import Runner
-from ratchet._runner.trees import Version
+from ratchet._runner.trees import Parts
 from ratchet._terminal import plural, say
 
 MARK = " reverted "
@@ -129,15 +127,10 @@ class _Variants:
             column = self._runner.with_prompt(column, "", self._prompt.with_only(applied, 0) or "")
         return column, case
 
-    def _open(self, parts: tuple[tuple[Path, str | None], ...]) -> tuple[Column, Case]:
-        runner = self._runner
-        suite = runner.add_version(Version(parts=parts), mark := self._mark())
-        same = [c for c in suite.targets if c.prompt == self._column.prompt + mark]
-        same = [c for c in same if c.provider == self._column.provider] or same
-        for column in same or list(suite.targets)[runner.columns.index(self._column) :][:1]:
-            index = CaseIndex(suite.targets[column].steps, str(suite.folder))
-            if case := index.pair([self._case], str(runner.suite.folder))[self._case]:
-                return column, case
+    def _open(self, parts: Parts) -> tuple[Column, Case]:
+        column = self._runner.in_copy(self._column, self._mark(), parts)
+        if case := self._runner.counterpart(column, self._case):
+            return column, case
         raise InputError("The case is not in this version.")
 
     def _mark(self) -> str:

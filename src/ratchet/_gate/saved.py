@@ -27,6 +27,12 @@ from ratchet._results.records import Column, Results, samples_by_case
 from ratchet._statistics.pairs import Outcomes
 from ratchet._terminal import listing, plural
 
+_MAY_BE_CUT_SHORT = Finding(
+    "inconclusive",
+    "No harm shows, but a .jsonl file does not say whether every case ran. Save the results as "
+    ".json, or give --partial to judge the cases that are there.",
+)
+
 
 def gate_saved(
     files: Sequence[Path],
@@ -55,6 +61,8 @@ def gate_saved(
     if not decision.harmed:
         unrun = 0 if partial else results.unrun
         finding = _gaps(match, unrun) or unseen_checks(match, policy) or finding
+    if finding.outcome == "pass" and not (results.has_config or partial):
+        finding = _MAY_BE_CUT_SHORT
     return report(overruled(match, policy) or finding, match, policy, decision, [*gate, *settle])
 
 

@@ -37,9 +37,7 @@ class Balance:
         tallies = outcomes.tallies
         beliefs = Beliefs(tallies.values())
         odds = {Series(case): beliefs.broken(tally) for case, tally in tallies.items()}
-        # A case that failed already can show harm only in its other checks.
-        failing = [case for case, tally in tallies.items() if 2 * tally[0] <= tally[1]]
-        if checks := {s: t for case in failing for s, t in outcomes.of_checks(case).items()}:
+        if checks := outcomes.of_failing_cases():
             of_checks = Beliefs(checks.values())
             odds |= {s: of_checks.broken(t) for s, t in checks.items() if t != tallies[s.case]}
         doubts = {s: n for s, n in odds.items() if _is_open(outcomes.tally(s), n)}

@@ -36,9 +36,10 @@ class Policy:
 
     def forbids(self, run: Run) -> bool:
         """Whether this one run of the candidate blocks it."""
+        failed = run.status != "invalid" and not run.sample.passed  # Even if its retry passed.
         return (
             run.failed_critically
-            or (self.all_pass and run.status == "failed")
+            or (failed and (self.all_pass or run.case.critical))
             or any(check.name in self.critical_checks for check in failed_checks(run))
         )
 

@@ -71,7 +71,13 @@ class OpenAIAgents:
                 self._send(progress.session, events)
             else:
                 progress = _Progress(self._start(request).id)
-            return received(self._next_reply(progress, same_turn=isinstance(news[-1], ToolResult)))
+            try:
+                return received(self._next_reply(progress, isinstance(news[-1], ToolResult)))
+            except ModelError as error:
+                with suppress(openai.APIError):
+                    used = _usage(self._sessions.retrieve(progress.session).usage)
+                    error.paid = used and self._priced(Reply(), progress, used)
+                raise
 
     def _start(self, request: Request) -> AgentSession:
         agent: Any = {

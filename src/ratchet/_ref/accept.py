@@ -44,6 +44,11 @@ def accept(
 ) -> Iterator[Acceptance]:
     """Report inside the block. Until that has ended, the same command resumes."""
     path = config.parent / locks.NAME
+    earlier = None
+    with suppress(InputError):  # A damaged lock is what this one replaces.
+        earlier = Lock.read(path)
+    if earlier and earlier.config != config.name and path.with_name(earlier.config).exists():
+        raise InputError(f"{path} belongs to {earlier.config}. Give {config.name} its own folder.")
     repository = Repository.around(config.parent.resolve())
     here = replace(settings.workspace, variables=repository.import_path())
     settings = replace(settings, workspace=here.with_model(model))
@@ -55,11 +60,9 @@ def accept(
         tree = repository.keep_working_tree()
         levels = [_measure(runner, c, repeats, Policy(model=model)) for c in runner.columns]
         time = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
-        lock = Lock(time, reason, model, tree, Demands.of(runner.suite), levels)
-        changes = []
-        with suppress(InputError):  # A damaged lock is what this one replaces.
-            if earlier := Lock.read(path):
-                changes = [*earlier.demands.weakened_in(runner.suite), *falls(earlier, lock)]
+        lock = Lock(config.name, time, reason, model, tree, Demands.of(runner.suite), levels)
+        weakened = earlier.demands.weakened_in(runner.suite) if earlier else []
+        changes = [*weakened, *falls(earlier, lock)] if earlier else []
         overwrite(path, lock.to_text())
         runner.finish("accept")
         rates, spent = {level.label: level.pass_rate for level in levels}, runner.spent

@@ -92,9 +92,7 @@ class Change:
             kept, label = set(self.cases(column).values()), self.now.table.label(column)
             if lost := [case.name for case in self.then.targets[base].steps if case not in kept]:
                 found.append(f"Cases that {label} does not run ({len(lost):,}): {listing(lost)}")
-        if dropped := self.names(
-            p for p in self.others if p in self._old_prompts - self._sources.prompts
-        ):
+        if dropped := self.names(filter(self._is_edited_and_unused, self._changed)):
             found.append(f"Prompts edited and taken out of the config: {listing(dropped)}")
         for name in ("prepare", "serve"):  # Without its command, a side may run a stale build.
             then, now = (getattr(each, name) for each in (self.then.settings, self.settings))
@@ -137,6 +135,14 @@ class Change:
         own = {self.now.folder / locks.NAME, *(p.resolve() for p in self.options.settings.outputs)}
         named = zip(paths, self.names(paths), strict=True)
         return [p for p, name in named if p not in own and not matches(name, self.settings.ignore)]
+
+    def _is_edited_and_unused(self, path: Path) -> bool:
+        """Production may still read a prompt that no column runs."""
+        if path not in self._old_prompts or not path.exists():
+            return False
+        was = self.repository.text(self.commit, path) or ""
+        dropped = self.then.targets.keys() - self.bases.values()
+        return path not in self._sources.prompts or any(column.text in was for column in dropped)
 
     def _described(self, column: Column) -> str:
         target = self.now.targets[column]

@@ -16,13 +16,17 @@ def counterparts(then: Suite, now: Suite, mark: str) -> dict[Column, Column]:
     A prompt meets its namesake, and a new one the newest old version that shares its cases. To
     delete the newest version is to go back to the one before, which then meets the deleted one.
     """
-    providers = {column.provider for column in now.targets}
+    before, after = (list(dict.fromkeys(c.provider for c in s.targets)) for s in (then, now))
+    gone, new = [p for p in before if p not in after], [p for p in after if p not in before]
+    # Providers that were all renamed, as by a new release of their models, keep their order.
+    heirs = dict(zip(new, gone, strict=True)) if len(new) == len(gone) else {}
     bases = {}
     for column, target in now.targets.items():
         related = [
             old for old in then.targets if any(pair_cases(then.targets[old], target).values())
         ]
-        replaced = [old for old in related if old.provider not in providers]
+        replaced = [old for old in related if old.provider in gone]
+        replaced = [o for o in replaced if o.provider == heirs.get(column.provider)] or replaced
         if related := [old for old in related if old.provider == column.provider] or replaced:
             bases[column] = _base(column, related, now, mark)
     return bases

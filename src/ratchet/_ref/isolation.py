@@ -92,12 +92,13 @@ class Isolation:
     def _named_in_full(self, changed: Sequence[Path]) -> str | None:
         """A full path leads both sides to the same file."""
         root, commit = self.repository.root, self.then.version.commit or ""
+        variables = {**os.environ, **(self.then.copy.variables if self.then.copy else {})}
         folders = {root, Path.cwd(), self.then.folder}
         lines = [
             *(line for _, line in self.repository.mentions(commit, f"{root}/")),
             *(_text(f / ".env") for f in folders),
         ]
-        lines += [value for name, value in os.environ.items() if not _OF_TOOLS.search(name)]
+        lines += [value for name, value in variables.items() if not _OF_TOOLS.search(name)]
         named = {
             m[0] for line in lines for m in re.finditer(rf"{re.escape(str(root))}/[\w./-]+", line)
         }

@@ -82,6 +82,8 @@ class Level:
 
 @dataclass(frozen=True, slots=True)
 class Lock:
+    config: str
+    """The name of the config that it measured. It says nothing of another in the folder."""
     time: str
     reason: str
     model: str | None
@@ -133,6 +135,7 @@ class Lock:
     def to_text(self) -> str:
         header = {"format": FORMAT, "reason": self.reason, "time": self.time, "model": self.model}
         versions = [{"label": v.label, "provider": v.provider, "text": v.text} for v in self.levels]
+        header |= {"config": self.config}
         header |= {"tree": self.tree, "cases": len(self.demands.cases), "versions": versions}
         lines = [self._line(case, demand) for case, demand in sorted(self.demands.cases.items())]
         lines.insert(0, header | {"hooks": self.demands.hooks, "graders": self.demands.graders})

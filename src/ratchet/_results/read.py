@@ -56,7 +56,8 @@ def read_results(paths: Sequence[Path]) -> Results:
         runs = {column: _without_replays(found) for column, found in merged.items() if found}
         if not runs:
             raise NoRunsError(f"There are no runs in {', '.join(map(str, paths))}.")
-        return Results(runs, plan.unrun(run.case for run in chain(*runs.values())))
+        unrun = plan.unrun(run.case for run in chain(*runs.values()))
+        return Results(runs, unrun, has_config=all(path.suffix != ".jsonl" for path in paths))
 
 
 def read_column(prompt: Row, origin: Origin, earlier: Container[Column], mark: str = "") -> Column:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Literal, TypeAlias
 
 from ratchet._agent.steps import Transcript
@@ -22,6 +23,8 @@ Status: TypeAlias = Literal["passed", "failed", "invalid"]
 
 HIDDEN = "[REDACTED]"
 """What promptfoo saves in place of a value that may be a secret: a password, or any base64."""
+WHOLE_SCORE = "the cases with a threshold"
+"""The name of the share of a run's checks that passed, where not all need to."""
 _JUDGED = re.compile(
     r".*rubric|.*relevance|context-.*|model-graded-.*|similar.*|trajectory:goal-success"
     r"|classifier|factuality|g-eval|moderation|pi|select-best|webhook"
@@ -65,6 +68,12 @@ class Case:
     metadata: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
     assertions: Sequence[Mapping[str, Any]] = field(default=(), compare=False, repr=False)
     threshold: float | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether a run may pass by its score, although some checks fail."""
+        sets = (each for each in self.assertions if each.get("type") == "assert-set")
+        return self.threshold is not None or any("threshold" in each for each in sets)
 
     @property
     def groups(self) -> list[str]:
@@ -123,6 +132,8 @@ class Run:
         for check in self.checks:  # Checks of one name count as their lowest.
             score = float(check.passed) if check.score is None else check.score
             scores[check.name] = min(score, scores.get(check.name, score))
+        if self.case.is_scored and len(self.checks) > 1:
+            scores[WHOLE_SCORE] = fmean(float(check.passed) for check in self.checks)
         failed = frozenset(check.name for check in self.checks if not check.passed)
         passed = self.status == "passed" and not self.erred
         return Sample(passed, self.cost, tokens, seconds, scores, failed)
@@ -140,6 +151,8 @@ class Results:
     """In the order of promptfoo's table."""
     unrun: int = 0
     """How many cases of the config have no run in any column."""
+    has_config: bool = True
+    """Whether every file holds the config that `unrun` is counted by."""
 
     def label(self, column: Column) -> str:
         """The shortest name that tells a column from the others."""

@@ -65,6 +65,11 @@ def read_run(row: Row, column: Column, case: Case | None = None) -> Run:
     )
 
 
+def had_secret(row: Row) -> bool:
+    """Whether a secret was taken out of the reply, after it was graded."""
+    return bool(((row.get("response") or {}).get("metadata") or {}).get("secretHidden"))
+
+
 def _critical_failures(parts: list[Row], case: Case) -> Iterator[Check]:
     """The result of a set does not repeat its assertion, so that is found by its place."""
     sets = (assertion for assertion in case.assertions if assertion.get("type") == "assert-set")

@@ -13,7 +13,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ratchet._runner import commands
-from ratchet._runner.dependencies import changed_dependencies
+from ratchet._runner.dependencies import changed_dependencies, copied_packages
 from ratchet._runner.settings import Settings, matches
 from ratchet._runner.trees import Repository, Version, installed_paths
 
@@ -22,6 +22,7 @@ _NOT_BUILT = re.compile(
     r"|results/(runs|learn|evals|finalists)|results/latest[^/]*|[^/]*\.(log|egg-info))(/|$)"
 )
 """Settings, tools' caches and logs. No change to the repository reaches a run through these."""
+_OF_TOOLS = re.compile(r"GIT_|PROMPTFOO_CONFIG|RATCHET_CACHE")
 _PACKAGES = "node_modules"
 _WRITTEN_BY_BUILDS = (".cache", ".package-lock.json", ".tmp", ".vite")
 _INSTALLS = re.compile(r"install|\b(sync|ci|yarn|bundle)\b")
@@ -45,7 +46,9 @@ class Copy:
     def set_up(self, settings: Settings, side: str) -> None:
         """`prepare` gets no link that it might write through. What it does not make is borrowed."""
         ignored = self._repository.ignored()
-        changed = changed_dependencies(self._repository.root, self.root, self._changed)
+        edited = self._changed
+        changed = changed_dependencies(self._repository.root, self.root, edited)
+        changed += copied_packages(self._repository.root, edited)
         changed = [name for name in changed if not matches(name, settings.ignore)]
         if settings.prepare:
             for name in ignored:
@@ -66,8 +69,12 @@ class Copy:
 
     @property
     def variables(self) -> dict[str, str]:
+        """Those that lead into the working tree lead into the copy, as `PATH` and `PWD` may."""
         paths = [*self._own_packages, *installed_paths(self._repository.root, self.root)]
-        return {"PYTHONPATH": os.pathsep.join(paths)}
+        root = str(self._repository.root)
+        given = ((n, v) for n, v in os.environ.items() if root in v and not _OF_TOOLS.match(n))
+        moved = {n: os.pathsep.join(map(self._moved, v.split(os.pathsep))) for n, v in given}
+        return moved | {"PYTHONPATH": os.pathsep.join(paths)}
 
     @property
     def borrows(self) -> bool:
@@ -101,6 +108,12 @@ class Copy:
         (probe := self._scratch / "probe").symlink_to(self.root)
         os.utime(probe, (0, 0), follow_symlinks=False)
         return probe.exists() and probe.lstat().st_atime > 0
+
+    def _moved(self, entry: str) -> str:
+        if not Path(entry).is_relative_to(root := self._repository.root):
+            return entry
+        place = self.root / Path(entry).relative_to(root)
+        return str(place) if os.path.realpath(place) == str(place) and place.exists() else entry
 
     def _borrow(self, name: str) -> bool:
         link = self.root / name

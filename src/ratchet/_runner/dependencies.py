@@ -22,6 +22,21 @@ def changed_dependencies(one: Path, other: Path, changed: Iterable[str]) -> list
     return [name for name in manifests if _asked(one / name) != _asked(other / name)]
 
 
+def copied_packages(root: Path, changed: Iterable[str]) -> list[str]:
+    """Those of the changed files that are in a `file:` package that was installed as a copy."""
+    asked = _asked(root / "package.json")
+    lists = asked.values() if isinstance(asked, dict) else ()
+    local = {
+        Path(str(where).removeprefix("file:")): root / "node_modules" / name
+        for each in lists
+        if isinstance(each, dict)
+        for name, where in each.items()
+        if str(where).startswith("file:")
+    }
+    copies = [source for source, place in local.items() if not place.is_symlink()]
+    return [name for name in changed if any(map(Path(name).is_relative_to, copies))]
+
+
 def _asked(path: Path) -> object:
     """What a project's file says of its dependencies, without its scripts and its tools."""
     with suppress(OSError, ValueError):

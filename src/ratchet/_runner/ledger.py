@@ -1,9 +1,7 @@
 """Files runs in the store under all that they depend on, and finds them again."""
 
 import json
-import time
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from ratchet._files import digest
@@ -13,11 +11,9 @@ from ratchet._runner import upgrade
 from ratchet._runner.sources import OF_CHECKS, OF_JUDGES, Snapshot, changes
 from ratchet._runner.store import Store
 from ratchet._runner.suite import Target
+from ratchet._runner.writes import SOURCES, written_by_runs
 from ratchet._secrets import holds_secret
 from ratchet._terminal import say
-
-WRITTEN = "written"
-"""The key of the names of the files that the job's own runs write."""
 
 _ERROR = 2
 _GRADE = ("success", "failureReason", "error", "gradingResult", "judgeCost")
@@ -41,26 +37,19 @@ class Entry:
 
 
 class Ledger:
-    def __init__(
-        self,
-        store: Store,
-        agent: Snapshot,
-        checks: Snapshot,
-        written_since: Callable[[int], list[str]] | None,
-    ) -> None:
-        self._written_since, self._began, self._added = written_since, time.time_ns(), 0
+    def __init__(self, store: Store, agent: Snapshot, checks: Snapshot) -> None:
         self._store = store
         self._checks = checks
         self._asked: Counter[str] = Counter()
         self._has_old_runs = bool(store.notes(upgrade.OLD_RUNS))
-        earlier = store.notes("sources")
-        written = {name for names in store.notes(WRITTEN) for name in names}
+        earlier = store.notes(SOURCES)
+        written = written_by_runs(store)
         same = next((each for each in earlier if not any(changes(each, agent, written))), None)
         if same is None:
             if earlier:
                 changed = next(changes(earlier[-1], agent, written))
                 say(f"Starting afresh, because {changed} has changed.")
-            same = store.add("sources", agent).body
+            same = store.add(SOURCES, agent).body
         self.sources = digest(json.dumps(same, sort_keys=True))
 
     def keys(self, column: Column, target: Target, case: Case, sample: int) -> Keys:
@@ -100,14 +89,6 @@ class Ledger:
         reply = {"row": {k: v for k, v in row.items() if k not in _GRADE}, "regradable": regradable}
         with self._store.together():
             self.add_grade(self._store.add(keys.reply, reply, keys.lendable).id, keys, row)
-        self._added += 1
-        if self._added.bit_count() == 1:  # Now and then, as a kill leaves no time for it.
-            self.note_written()
-
-    def note_written(self) -> None:
-        """What the runs write does not outdate them."""
-        if self._written_since and (names := self._written_since(self._began)):
-            self._store.add(WRITTEN, names)
 
     def add_grade(self, number: int, keys: Keys, row: Row) -> None:
         self._store.add_grade(number, keys.grade, {k: row[k] for k in _GRADE if k in row})

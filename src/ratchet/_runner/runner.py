@@ -16,20 +16,22 @@ from typing import TypeAlias
 from ratchet._errors import InputError, RatchetError
 from ratchet._files import create
 from ratchet._results.errors import NO_CHECKS, http_status
+from ratchet._results.identity import CaseIndex
 from ratchet._results.records import Case, Column, Results, Row, Run
-from ratchet._results.rows import read_run
+from ratchet._results.rows import had_secret, read_run
 from ratchet._runner import upgrade
 from ratchet._runner.budget import Budget, Spent, StoppedError
-from ratchet._runner.ledger import WRITTEN, Entry, Keys, Ledger
+from ratchet._runner.ledger import Entry, Keys, Ledger
 from ratchet._runner.pace import Pace
 from ratchet._runner.process import Workspace
 from ratchet._runner.progress import Progress
 from ratchet._runner.servers import WORKING_TREE, Servers
 from ratchet._runner.settings import Settings
-from ratchet._runner.sources import Sources
+from ratchet._runner.sources import Snapshot, Sources
 from ratchet._runner.store import Job, Store, open_store
 from ratchet._runner.suite import Suite, Target
-from ratchet._runner.trees import Version
+from ratchet._runner.trees import Parts, Version
+from ratchet._runner.writes import Writes
 from ratchet._terminal import say
 
 Wanted: TypeAlias = tuple[Column, Case]
@@ -84,19 +86,16 @@ def open_runner(
                 now = sources.snapshot(settings.workspace.variables, settings.outputs)
             project = suite.folder if job else Path(stored.enter_context(TemporaryDirectory()))
             store = stored.enter_context(open_store(project, job or Job("")))
+            writes = Writes(store, sources) if job else None
             if job:
-                if reports := sources.reports(now):
-                    store.add(WRITTEN, sorted(reports))
-                upgrade.read_journal(store, job.name, now, reports, job.fresh)
-            ledger = Ledger(store, *sources.split(now), sources.written_since if job else None)
-            runner = Runner(servers, suite, store, ledger, settings.budget)
-            runner.surroundings = {k: v for k, v in now.items() if k[0] == "$" or ".env" in k}
+                upgrade.read_journal(store, job.name, now, job.fresh)
+            runner = Runner(servers, suite, store, now, sources, settings.budget, writes)
             try:
                 yield runner
             finally:
-                if runner.spent.runs > runner.spent.resumed and not runner.finished:
+                if writes and not runner.finished:
                     with suppress(RatchetError):
-                        ledger.note_written()
+                        writes.look()
         except KeyboardInterrupt:
             interrupted = True
             raise
@@ -112,7 +111,14 @@ class Runner:
     """Made by `open_runner`."""
 
     def __init__(
-        self, servers: Servers, suite: Suite, store: Store, ledger: Ledger, budget: Budget
+        self,
+        servers: Servers,
+        suite: Suite,
+        store: Store,
+        snapshot: Snapshot,
+        sources: Sources,
+        budget: Budget,
+        writes: Writes | None,
     ) -> None:
         self.suite, self.store, self.budget = suite, store, budget
         self.spent = Spent()
@@ -121,9 +127,10 @@ class Runner:
         self.finished = False
         self.afterwards: list[Callable[[], None]] = []
         """Done once the job is over, as it would change what a resumed try asks for."""
-        self.surroundings: Mapping[str, str] = {}
+        self.surroundings = {k: v for k, v in snapshot.items() if k[0] == "$" or ".env" in k}
         """Digests of the settings that no commit holds."""
-        self._servers, self._ledger = servers, ledger
+        self._servers, self._writes = servers, writes
+        self._ledger = Ledger(store, *sources.split(snapshot))
         self._targets = dict(suite.targets)
         self._progress, self._pace = Progress(), Pace()
         self._samples: Counter[Wanted] = Counter()
@@ -166,11 +173,26 @@ class Runner:
 
     def with_files(self, column: Column, mark: str, files: Mapping[Path, str]) -> Column:
         """The same column in a copy of the working tree, where these files have other text."""
-        suite = self.add_version(Version(parts=tuple(files.items())), mark)
-        for other in list(suite.targets)[self.columns.index(column) :][:1]:
-            if set(self.cases(other)) == set(self.cases(column)):
-                return other
-        raise InputError("A revision may not change the cases, and this file is part of them.")
+        other = self.in_copy(column, mark, tuple(files.items()))
+        if set(self.cases(other)) != set(self.cases(column)):
+            raise InputError("A revision may not change the cases, and this file is part of them.")
+        return other
+
+    def in_copy(self, column: Column, mark: str, parts: Parts) -> Column:
+        """Its namesake in a patched copy, or else the column in its place."""
+        columns = list(self.add_version(Version(parts=parts), mark).targets)
+        named = (
+            c for c in columns if (c.prompt, c.provider) == (column.prompt + mark, column.provider)
+        )
+        for other in (*named, *columns[self.columns.index(column) :]):
+            return other
+        raise InputError(f"With these changes, the config has nothing like {column.prompt}.")
+
+    def counterpart(self, column: Column, case: Case) -> Case | None:
+        """A case of the working tree, as the column has it."""
+        target = self._targets[column]
+        index = CaseIndex(target.steps, str(target.suite.folder))
+        return index.pair([case], str(self.suite.folder))[case]
 
     def run(
         self, wanted: Sequence[Wanted], until: Callable[[Run], bool] = lambda _: False
@@ -308,6 +330,9 @@ class Runner:
         row |= {"id": str(uuid.uuid4()), "response": {**response, "metadata": metadata}}
         self._ledger.add(task.keys, row, regradable=not self._targets[task.column].suite.traced)
         run = self._count(task, row)
+        paid = self.spent.runs - self.spent.resumed
+        if self._writes and paid.bit_count() == 1:  # Now and then, as a kill leaves no time for it.
+            self._writes.look()
         if self._pace.will_wait(run.error, status):
             task.tries_left += 1
             return task, run, None
@@ -323,6 +348,7 @@ class Runner:
         run = read_run(row, task.column, case)
         response = {name: row["response"].get(name) for name in _KEPT_OF_RESPONSE}
         response["metadata"] = {"http": {"status": http_status(row)}}
+        response["metadata"] |= {"secretHidden": True} if had_secret(row) else {}
         run = replace(run, erred=True) if task.erred else run
         task.erred = run.erred
         test = self._targets[task.column].suite.tests[task.case]

@@ -71,20 +71,26 @@ class Sources:
                     found[name] = _digest(path.read_bytes())
         return found
 
-    def reports(self, snapshot: Snapshot) -> set[str]:
-        """promptfoo's results and Ratchet's pages, under whatever name they were saved."""
-        found = set()
-        for name in (name for name in snapshot if name.endswith((".json", ".html"))):
-            with (self._folder / name).open("rb") as file:
-                found |= {name} if _REPORT.search(file.read(1_000)) else set()
-        return found
+    def outputs(self) -> set[str]:
+        """Saved results and reports, under any name, and the drafts beside the prompts."""
+        places = {(path.parent, path.suffix) for path in self.prompts}
+        return {
+            name
+            for name, path in self._data_files()
+            if _is_report(path)
+            or (NUMBERED.fullmatch(path.stem) and (path.parent.resolve(), path.suffix) in places)
+        }
 
-    def written_since(self, time_ns: int) -> list[str]:
-        """The files, code apart, that changed as runs went. Output starts as an empty one."""
-        paths = ((name, self._folder / name) for name in files_of(self._folder))
-        found = ((name, p.stat()) for name, p in paths if p.is_file() and not CODE.search(name))
-        written = (name for name, s in found if s.st_mtime_ns >= time_ns or not s.st_size)
-        return [name for name in written if not _OUTPUT.search(name)]
+    def empty_files(self) -> set[str]:
+        return {name for name, path in self._data_files() if not path.stat().st_size}
+
+    def modified(self) -> dict[str, int]:
+        """When each file that is not code was last written."""
+        return {name: path.stat().st_mtime_ns for name, path in self._data_files()}
+
+    def _data_files(self) -> Iterator[tuple[str, Path]]:
+        names = (n for n in files_of(self._folder) if not (CODE.search(n) or _OUTPUT.search(n)))
+        return ((name, path) for name in names if (path := self._folder / name).is_file())
 
     def beside_the_suite(self, paths: Iterable[Path]) -> list[Path]:
         """Those that may reach a run in a way which the loaded suite does not show."""
@@ -150,10 +156,15 @@ def grading(test: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def changes(before: Snapshot, now: Snapshot, written: Container[str] = ()) -> Iterator[str]:
-    """`written` are the files that runs write. A new draft of a prompt is no change either."""
-    added = (name for name in now if name not in before and not NUMBERED.fullmatch(Path(name).stem))
-    differing = (name for name in (*before, *added) if before.get(name) != now.get(name))
-    return (name for name in differing if name not in written)
+    """`written` are the files that runs write."""
+    return (n for n in {**before, **now} if before.get(n) != now.get(n) and n not in written)
+
+
+def _is_report(path: Path) -> bool:
+    if path.suffix not in (".json", ".html") or not os.access(path, os.R_OK):
+        return False
+    with path.open("rb") as file:
+        return bool(_REPORT.search(file.read(1_000)))
 
 
 def _settings(config: Path) -> dict[str, Any] | None:

@@ -11,10 +11,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import distributions
 from pathlib import Path
+from typing import TypeAlias
 from urllib.parse import unquote, urlsplit
 
 from ratchet._errors import InputError
 from ratchet._files import digest
+
+Parts: TypeAlias = tuple[tuple[Path, str | None], ...]
+"""Each file's place in the working tree, and its text. None takes the file away."""
 
 _SUBMODULE = "160000"
 _OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
@@ -27,8 +31,7 @@ class Version:
 
     commit: str | None = None
     """None is the working tree."""
-    parts: tuple[tuple[Path, str | None], ...] = ()
-    """Each file's place in the working tree, and its text. None takes the file away."""
+    parts: Parts = ()
 
     @property
     def id(self) -> str:
@@ -212,7 +215,10 @@ def _installed_folders(root: Path) -> list[str]:
     installed = distributions(path=[*sys.path, *sites])
     origins = (json.loads(each.read_text("direct_url.json") or "{}") for each in installed)
     urls = (urlsplit(origin.get("url", "")) for origin in origins)
-    return [unquote(url.path) + end for url in urls if url.scheme == "file" for end in ("/src", "")]
+    places = (Path(unquote(url.path)) for url in urls if url.scheme == "file")
+    # A wheel that was built in the repository lies in `dist`, beside its source.
+    sources = (p.parent.parent if p.parent.name == "dist" else p for p in places)
+    return [str(source / end) for source in sources for end in ("src", "")]
 
 
 def _git(

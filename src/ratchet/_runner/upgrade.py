@@ -12,6 +12,7 @@ from ratchet._files import MEGABYTE, digest, read_text
 from ratchet._runner.sources import Snapshot, changes
 from ratchet._runner.store import Store
 from ratchet._runner.stored_model import read_reply
+from ratchet._runner.writes import written_by_runs
 
 OLD_RUNS = "old runs"
 """Their keys held labels, so each gets its new key when the job comes to it."""
@@ -19,7 +20,7 @@ OLD_EDITS = "old edits"
 """A reviser's replies. They were filed by their order, and serve the next requests for edits."""
 
 
-def read_journal(store: Store, name: str, now: Snapshot, reports: set[str], fresh: bool) -> None:
+def read_journal(store: Store, name: str, now: Snapshot, fresh: bool) -> None:
     """That of a stopped gate or loop. One that is out of date stays where it is."""
     path = store.path.with_name(f"{name.partition(' ')[0]}-{digest(name)[:12]}.jsonl")
     if not path.exists():
@@ -31,7 +32,7 @@ def read_journal(store: Store, name: str, now: Snapshot, reports: set[str], fres
     if "format" not in header:
         raise InputError(f"{path} is damaged. Use --fresh to start again without it.")
     check_format(path, header["format"], 1)
-    if any(changes(header["sources"], now, reports)):
+    if any(changes(header["sources"], now, written_by_runs(store))):
         return
     with store.together():
         if not store.notes(OLD_RUNS):  # A kill may have come before the file was removed.

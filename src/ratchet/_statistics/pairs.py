@@ -99,14 +99,10 @@ class Outcomes:
             }
         return self._of_checks[case]
 
-    def of_every_series(self) -> dict[Series, Tally]:
-        """Without the checks that only repeat their case."""
-        found = {}
-        for case, whole in self.tallies.items():
-            found[Series(case)] = whole
-            if 2 * whole.base_passes <= whole.base_tries:
-                found |= {s: tally for s, tally in self.of_checks(case).items() if tally != whole}
-        return found
+    def of_failing_cases(self) -> dict[Series, Tally]:
+        """The checks of the cases that the base mostly fails. Only these can show more harm."""
+        failing = (case for case, t in self.tallies.items() if 2 * t.base_passes <= t.base_tries)
+        return {series: tally for case in failing for series, tally in self.of_checks(case).items()}
 
     def _count(self, case: str) -> None:
         self._of_checks.pop(case, None)

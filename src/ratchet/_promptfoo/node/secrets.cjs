@@ -33,3 +33,53 @@ globalThis.fetch = async (...request) => {
   if (hidden === body || !(failed || /"error"\s*:\s*["{]/.test(body))) return response;
   return new Response(hidden, { status, statusText, headers });
 };
+
+// A check sees the answer as it was given, so that it can catch an agent that gives a secret away.
+// What promptfoo then saves has the secret taken out, and says so.
+function withoutSecrets(row) {
+  const hidden = { ...row };
+  for (const name of ["response", "error", "gradingResult", "metadata"]) {
+    hidden[name] = inValues(row[name]);
+  }
+  if (hidden.response?.output !== row.response?.output) {
+    hidden.response.metadata = { ...hidden.response.metadata, secretHidden: true };
+  }
+  return hidden;
+}
+
+// Gives the very same value where it holds no secret.
+function inValues(value, above = []) {
+  if (typeof value === "string") return redact(value);
+  const plain = Array.isArray(value) || value?.constructor === Object;
+  if (!plain || above.includes(value)) return value;
+  const entries = Object.entries(value).map(([key, old]) => [key, inValues(old, [...above, value])]);
+  if (entries.every(([key, item]) => Object.is(item, value[key]))) return value;
+  return Array.isArray(value) ? entries.map(([, item]) => item) : Object.fromEntries(entries);
+}
+
+const SAVING = `{
+  const [create, sanitize] = [EvalResult.createFromEvaluateResult, sanitizeResultForJsonlArtifact];
+  EvalResult.createFromEvaluateResult = (id, row, ...rest) => create(id, ratchetHide(row), ...rest);
+  sanitizeResultForJsonlArtifact = (row, ...rest) => sanitize(ratchetHide(row), ...rest);
+}`;
+globalThis.ratchetHide = withoutSecrets;
+const hooks = require("node:module").registerHooks({
+  load(url, context, next) {
+    const loaded = next(url, context);
+    if (!/\/promptfoo\/dist\/src\/evalResult-[\w-]+\.js$/.test(url)) return loaded;
+    hooks.deregister();
+    return { ...loaded, source: `${loaded.source}\n${SAVING}` };
+  },
+});
+
+// promptfoo logs each error as it comes, a line at a time.
+const fs = require("node:fs");
+const { createWriteStream } = fs;
+fs.createWriteStream = (path, ...rest) => {
+  const stream = createWriteStream(path, ...rest);
+  if (/promptfoo-(debug|error)-[^/]*\.log$/.test(path)) {
+    const write = stream.write.bind(stream);
+    stream.write = (line, ...more) => write(redact(String(line)), ...more);
+  }
+  return stream;
+};
