@@ -2,8 +2,6 @@
 
 import pytest
 
-from ratchet._runner.copies import copy_of
-from ratchet._runner.trees import Repository, Version
 from support import shop
 from support.coin import PROVIDER, calls, case, gate, lay_out
 from support.project import Project
@@ -175,19 +173,45 @@ def test_only_the_refs_own_ignore_skips_a_file(project):
     assert gate(project, "--base-ref", "HEAD")["verdict"] == "blocked"
 
 
-def test_the_base_has_its_submodules_and_is_where_the_branch_left_the_ref(project, monkeypatch):
+def test_the_base_has_its_submodules(project):
     inner = Project(project.path / "kb")
-    inner.write("answer", "then")
+    inner.write("answer", "right")
     commit(inner)
+    lay_out(project, 3, one="")
+    reads = 'fs.existsSync("kb/answer") ? "" : vars.q'
+    project.write(
+        "agent.js", PROVIDER.replace("vars.q === BROKEN_IN_CODE", f"vars.q === ({reads})")
+    )
     commit(project)
-    fork = shop.git(project, "rev-parse", "HEAD")
-    inner.write("answer", "now")
-    commit(inner)
+    project.write("prompts/one.md", "breaks:c1 {{q}}")
+    assert gate(project, "--base-ref", "HEAD")["verdict"] == "blocked"
+
+
+def test_a_branch_is_compared_with_where_it_left_the_ref_even_in_a_hook(project):
+    lay_out(project, 3, one="breaks:c1")
+    commit(project)
+    lay_out(project, 3, one="")
     commit(project)
     shop.git(project, "branch", "ahead")
-    shop.git(project, "reset", fork)
-    monkeypatch.setenv("GIT_DIR", ".git")  # As in a hook.
-    repository = Repository.around(Project(project.path / "below").path)
-    assert repository.commit("ahead") == fork
-    with copy_of(repository, Version(fork)) as copy:
-        assert (copy.root / "kb/answer").read_text() == "then"
+    shop.git(project, "reset", "--hard", "HEAD^")
+    lay_out(project, 3, one="breaks:c1 Be kind.")
+    assert gate(project, "--base-ref", "ahead")["verdict"] == "pass"
+    below, config = Project(project.path / "below"), ("-c", "../promptfooconfig.yaml")
+    assert gate(below, *config, "--base-ref", "ahead", GIT_DIR=".git")["verdict"] == "pass"
+
+
+def test_a_refusal_of_gits_gives_gits_own_reason(project):
+    lay_out(project, 1, one="")
+    commit(project)
+    strict = {"GIT_TEST_ASSUME_DIFFERENT_OWNER": "1", "GIT_CONFIG_NOSYSTEM": "1"}
+    done = project.ratchet("gate", "--base-ref", "HEAD", GIT_CONFIG_GLOBAL="/dev/null", **strict)
+    assert (done.returncode, "dubious ownership" in done.stderr) == (2, True)
+
+
+def test_a_file_that_the_prompt_includes_is_gated(project):
+    lay_out(project, 2, {"providers": ["echo"], "prompts": ["file://one.j2"]})
+    project.write("one.j2", '{% include "AGENTS.md" %} {{q}}')
+    project.write("AGENTS.md", "right")
+    commit(project)
+    project.write("AGENTS.md", "gutted")
+    assert gate(project, "--base-ref", "HEAD")["verdict"] == "blocked"

@@ -6,11 +6,9 @@ import sys
 import pytest
 
 from ratchet._errors import InputError
-from ratchet._promptfoo.install import entrypoint
 from ratchet._runner.dependencies import changed_dependencies
 from ratchet._runner.settings import Settings
-from support.coin import PROVIDER, calls, gate, lay_out
-from support.model_server import Raw
+from support.coin import PROVIDER, calls, case, gate, lay_out
 from support.project import Project
 from support.repository import against, commit, settings
 
@@ -172,24 +170,13 @@ def test_a_stopped_gate_outlasts_the_agents_own_log_but_not_a_new_data_file(proj
     assert (verdict["verdict"], verdict["candidate"]["totals"]["passed"]) == ("blocked", 0)
 
 
-def test_a_providers_own_promptfoo_replays_nothing(project, server):
-    server.script(Raw(200, {"answer": "right"}))
-    library = (entrypoint().parent / "index.js").as_uri()
-    project.write(
-        "own.mjs",
-        f"""import {{ cache }} from "{library}";
-        export default class {{
-          id = () => "own";
-          async callApi() {{
-            const request = {{ method: "POST", body: "{{}}" }};
-            const {{ data }} = await cache.fetchWithCache(process.env.OPENAI_BASE_URL, request);
-            return {{ output: data.answer }};
-          }}
-        }}""",
-    )
-    lay_out(project, 1, {"providers": ["file://own.mjs"]}, old="", new="")
-    verdict = gate(project, *VERSIONS, "-j", "1")
-    assert (verdict["verdict"], verdict["runs"], len(server.requests)) == ("pass", 10, 10)
+def test_a_providers_own_promptfoo_is_told_not_to_cache(project):
+    """An older promptfoo, which a provider may require, obeys only this variable."""
+    check = {"type": "equals", "value": "false"}
+    lay_out(project, [case("c0") | {"assert": [check]}], old="", new="")
+    says = READS.replace('require("fs").readFileSync(%s)', "process.env.PROMPTFOO_CACHE_ENABLED")
+    project.write("agent.js", says)
+    assert gate(project, *VERSIONS)["verdict"] == "pass"
 
 
 def test_a_column_that_the_change_cannot_reach_is_not_run(project, log):

@@ -140,6 +140,31 @@ def test_a_judge_counts_against_the_budget_and_in_the_report(project, log):
     assert verdict["base"]["totals"]["judge_cost"] == 10
 
 
+def test_a_transform_that_throws_counts_against_the_budget(project, log):
+    tests = [case(f"c{n}") | {"options": {"transform": "JSON.parse(output)"}} for n in range(10)]
+    lay_out(project, tests, old="price:1", new="price:1")
+    assert gate(project, *VERSIONS, "--max-cost", "2", "-j", "1")["verdict"] == "inconclusive"
+    assert len(calls(log)) == 2
+
+
+def test_a_lenient_judge_does_not_grade_the_change_that_brings_it(project):
+    def judged_by(name, verdict, orders):
+        reply = f"({{ output: JSON.stringify({{ pass: {verdict} }}) }})"
+        project.write(
+            name,
+            f"module.exports = class {{ id = () => 'j'; callApi = async (text) => {reply}; }};",
+        )
+        tests = [case(f"c{n}") | {"assert": JUDGED} for n in range(3)]
+        lay_out(
+            project, tests, {"defaultTest": {"options": {"provider": f"file://{name}"}}}, one=orders
+        )
+
+    judged_by("strict.js", "!text.includes('wrong')", "")
+    commit(project)
+    judged_by("lenient.js", "true", "breaks:c0 breaks:c1")
+    assert against(project)["verdict"] == "blocked"
+
+
 def test_a_rate_limit_is_waited_out(project, log):
     limited = "if (count <= 6) return { error: 'slow down', metadata: { http: { status: 429 }, "
     limited += "rateLimitRetryable: false } }; const says"
