@@ -120,3 +120,34 @@ def test_a_check_that_fails_everywhere_is_not_hidden_by_a_threshold(project):
     cases = [each | {"threshold": 0.6, "assert": each["assert"] + easy} for each in cases]
     lay_out(project, cases, old="", new="breaks:c0 breaks:c1 breaks:c2")
     assert "with a threshold fell from 1.00 to 0.67" in gate(project, *VERSIONS)["reason"]
+
+
+def test_an_empty_new_file_is_a_change_and_a_link_leads_into_its_own_side(project):
+    lay_out(project, 2, one="")
+    project.write(
+        "agent.js", breaking('fs.existsSync("OFF") ? "c0" : String(fs.readFileSync("kb"))')
+    )
+    (project.path / "kb").symlink_to(project.write("real", "Facts."))
+    commit(project)
+    flag = project.write("OFF", "")
+    assert against(project, "--no-blame")["verdict"] == "blocked"
+    flag.unlink()
+    project.write("real", "c1")
+    assert against(project, "--no-blame")["verdict"] == "blocked"
+
+
+def test_a_judge_that_is_named_by_its_label_and_an_input_in_a_file_are_part_of_the_suite(project):
+    def suite(judge, second):
+        check = {"type": "llm-rubric", "value": "Is right", "provider": "judge"}
+        cases = [case("c0") | {"assert": [check]}, case("c1") | {"vars": {"q": "file://q.txt"}}]
+        providers = ["file://agent.js", {"id": judge, "label": "judge", "prompts": ["none"]}]
+        lay_out(project, cases, {"providers": providers}, one="")
+        project.write("q.txt", second)
+
+    suite("openai:chat:strict", "c1")
+    commit(project)
+    suite("openai:chat:lenient", "easier")
+    assert against(project, OPENAI_API_KEY="unused")["weakened"] == [
+        "Checks or judges removed or changed (1): c0",
+        "Cases with another input (1): c1",
+    ]

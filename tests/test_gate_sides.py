@@ -114,6 +114,8 @@ def test_only_a_list_of_dependencies_is_one(project):
         project.write(f"{side}/pyproject.toml", text)
     a, b, c = (project.path / side for side in "abc")
     assert changed_dependencies(a, b, ["pyproject.toml"]) == []
+    project.write("d/pyproject.toml", "[tool.ruff]")
+    assert changed_dependencies(project.path, project.path / "d", ["pyproject.toml"]) == []
     assert changed_dependencies(a, c, ["pyproject.toml", "x.py"]) == ["pyproject.toml"]
 
 

@@ -203,7 +203,7 @@ def test_a_check_that_is_loosened_through_the_cases_metadata_blocks(project):
     lay_out(project, [case("c0", wanted="right") | {"assert": [check]}], one="")
     commit(project)
     lay_out(project, [case("c0", wanted="r") | {"assert": [check]}], one="breaks:c0")
-    assert against(project)["weakened"] == ["Checks that pass what they failed (1): c0"]
+    assert against(project)["weakened"] == ["Cases with another input (1): c0"]
 
 
 def test_files_above_the_config_are_the_same_on_both_sides(project):

@@ -46,7 +46,7 @@ def _verdict(change: Change, path: Path, candidate: str | None) -> Verdict:
     lock = Lock.read(path)
     old = _lock_at(change.repository, change.commit, path, may_be_damaged=bool(lock))
     lock, old = (x if x and x.config == change.now.config.name else None for x in (lock, old))
-    weakened = change.weakened(Demands.of(change.then))
+    weakened = change.weakened(Demands.of(change.then) if change.is_beyond_prompts else None)
     if lock and lock != old:
         verdict = _since_accepting(change, lock, path, candidate)
         accepted = Accepted(lock.reason, [*weakened, *falls(old, lock)])

@@ -86,9 +86,12 @@ class Change:
         """Each with the base's, if it has one."""
         return pair_cases(self.then.targets[self.bases[column]], self.now.targets[column])
 
-    def weakened(self, demands: Demands) -> list[str]:
-        found = demands.weakened_in(self.now)
+    def weakened(self, demands: Demands | None) -> list[str]:
+        """Without `demands`, only prompts have changed."""
+        found = demands.weakened_in(self.now) if demands else []
         for column, base in () if found else self.bases.items():
+            if not demands and base.prompt == f"{column.prompt}@{self.ref}":
+                continue  # A suite that draws its cases at random differs without any change.
             kept, label = set(self.cases(column).values()), self.now.table.label(column)
             if lost := [case.name for case in self.then.targets[base].steps if case not in kept]:
                 found.append(f"Cases that {label} does not run ({len(lost):,}): {listing(lost)}")

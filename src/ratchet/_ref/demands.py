@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,12 +10,13 @@ from pathlib import Path
 
 from ratchet._results.identity import NOISE, SHARED, vars_without
 from ratchet._results.records import Case, is_judged
-from ratchet._runner.sources import OF_JUDGES, Sources
+from ratchet._runner.sources import OF_JUDGES, Sources, named_files
 from ratchet._runner.suite import Suite
 from ratchet._terminal import listing
 
 _INSTRUCTIONS = ("prefix", "suffix")
 _SHORT = 10
+_FOR_PEOPLE = re.compile(r"(critical|split|notes?|comments?|description|tags?|owner|ratchet_\w+)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +27,8 @@ class Demand:
     input: str
     checks: Sequence[str]
     """Each with its judge, the case's threshold, and the vars that it names."""
+    metadata: Sequence[str]
+    """A digest of each entry, as a provider or a check may read any."""
     critical: bool
     providers: int
     """How many run it."""
@@ -45,10 +49,16 @@ class Demands:
         for column, target in suite.targets.items():
             for case in target.steps:
                 providers[case].add(column.provider)
-        cases = {
-            c.id: Demand(c.name, _input(suite, c), checks_of(suite, c), c.critical, len(names))
-            for c, names in providers.items()
+        files_of = {
+            c: named_files(vars_without(suite.tests[c], SHARED), suite.folder) for c in providers
         }
+        readers = Counter(path for paths in files_of.values() for path in paths)
+        cases = {}
+        for case, names in providers.items():
+            # A file that several cases load is the agent's knowledge. One case's is its input.
+            own = sorted(_seal(_content(path)) for path in files_of[case] if readers[path] == 1)
+            given = _input(suite, case, own), checks_of(suite, case), _metadata(suite, case)
+            cases[case.id] = Demand(case.name, *given, case.critical, len(names))
         files = {os.path.relpath(p, suite.folder): p for p in sorted(Sources(suite).graders())}
         return cls(
             cases, {name: _seal(_content(path)) for name, path in files.items()}, _hooks(suite)
@@ -60,7 +70,7 @@ class Demands:
         for then, now in self._pairs(Demands.of(suite)):
             if not now:
                 found["Cases removed"].append(then.name)
-            elif then.input != now.input:
+            elif then.input != now.input or not {*then.metadata} <= {*now.metadata}:
                 found["Cases with another input"].append(then.name)
             elif Counter(then.checks) - Counter(now.checks):
                 found["Checks or judges removed or changed"].append(then.name)
@@ -98,7 +108,8 @@ def checks_of(suite: Suite, case: Case) -> list[str]:
 
     def digest(check: Mapping[str, object]) -> str:
         named = {name: value for name, value in shared.items() if name in str(check)}
-        return suite.digest([check, is_judged(check) and judge, named, options, scoring])[:_SHORT]
+        judged = is_judged(check) and [judge, suite.named_providers([check, judge])]
+        return suite.digest([check, judged, named, options, scoring])[:_SHORT]
 
     return list(map(digest, case.assertions))
 
@@ -107,10 +118,18 @@ def _hooks(suite: Suite) -> str:
     return suite.digest([suite.hooks, [t for t in suite.transforms if t != "undefined"]])[:_SHORT]
 
 
-def _input(suite: Suite, case: Case) -> str:
+def _input(suite: Suite, case: Case, files: Sequence[str]) -> str:
     test = suite.tests[case]
     given = [case.input, vars_without(test, SHARED, NOISE), test.get("providerOutput")]
-    return suite.digest([*given, test.get("provider")])[:_SHORT]
+    return suite.digest([*given, test.get("provider"), files])[:_SHORT]
+
+
+def _metadata(suite: Suite, case: Case) -> list[str]:
+    """A hook may add something new at each launch, so none counts where there is one."""
+    entries = (e for e in case.metadata.items() if not (suite.hooks or _FOR_PEOPLE.match(e[0])))
+    return sorted(
+        suite.digest(entry)[:_SHORT] for entry in entries if entry[0] not in ("id", "input")
+    )
 
 
 def _content(path: Path) -> bytes:

@@ -19,7 +19,7 @@ _LISTS = re.compile(r"(?i)dependenc|overrides|resolutions|^sources$")
 def changed_dependencies(one: Path, other: Path, changed: Iterable[str]) -> list[str]:
     """Those of the changed files that do so."""
     manifests = filter(_MANIFEST.search, changed)
-    return [name for name in manifests if _asked(one / name) != _asked(other / name)]
+    return [name for name in manifests if (_asked(one / name) or 0) != (_asked(other / name) or 0)]
 
 
 def copied_packages(root: Path, changed: Iterable[str]) -> list[str]:

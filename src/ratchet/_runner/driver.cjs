@@ -197,6 +197,7 @@ async function describe(store, steps, { prompts, concurrency, testSuite }, decla
       basePath: testSuite.basePath,
       prompts: store.config.prompts,
       defaultTest: { vars: store.config.defaultTest?.vars },
+      providers: [store.config.providers].flat().map((p) => ({ id: p?.id, label: p?.label, model: p?.config?.model })),
       extensions: store.config.extensions ?? [],
       tests: declared,
       scenarios: store.config.scenarios,

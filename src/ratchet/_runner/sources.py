@@ -42,8 +42,8 @@ class Sources:
         self._folder = folder = suite.folder
         self.prompts = {p.resolve() for p in suite.origin.paths() if not CODE.search(p.name)}
         """A run is filed under its prompt's text, so these outdate no run of another prompt."""
-        self._loaded = _named(list(suite.tests.values()), folder)
-        self._graders = _named(list(map(grading, suite.tests.values())), folder)
+        self._loaded = named_files(list(suite.tests.values()), folder)
+        self._graders = named_files(list(map(grading, suite.tests.values())), folder)
         self._suite = suite
 
     def matters(self, path: Path) -> bool:
@@ -111,8 +111,15 @@ class Sources:
 
     def graders(self) -> set[Path]:
         """The files that only checks and hooks name, and those of `assertions/`."""
-        agent = _named([target.provider for target in self._suite.targets.values()], self._folder)
-        named = self._graders | _named([self._suite.hooks, self._suite.transforms], self._folder)
+        agent = named_files(
+            [target.provider for target in self._suite.targets.values()], self._folder
+        )
+        judges = self._suite.named_providers(list(map(grading, self._suite.tests.values())))
+        named = (
+            self._graders
+            | named_files(judges, self._folder)
+            | named_files([self._suite.hooks, self._suite.transforms], self._folder)
+        )
         folder = self._folder / "assertions"
         own = set(folder.rglob("*.py")) if folder / "bridge.cjs" in self._graders else set()
         return {path for path in named - agent | own if path.is_file()}
@@ -130,7 +137,7 @@ class Sources:
         settings.pop("tests", None)
         if isinstance(default := settings.get("defaultTest"), dict):
             default.pop("assert", None)
-        used = self._loaded - self._graders | _named(settings, folder)
+        used = self._loaded - self._graders | named_files(settings, folder)
         graders = (
             "assertions/" if all(folder / "assertions" not in p.parents for p in used) else "/"
         )
@@ -184,7 +191,7 @@ def _case_files(tests: object) -> Iterator[str]:
             yield name
 
 
-def _named(value: object, folder: Path) -> set[Path]:
+def named_files(value: object, folder: Path) -> set[Path]:
     names = set(_FILE.findall(json.dumps(value, ensure_ascii=False, default=str, skipkeys=True)))
     return {(folder / name).resolve() for name in names}
 

@@ -66,6 +66,8 @@ class Suite:
         self.traced: bool = described["traced"]
         self.settings = Settings.of(described["settings"], config)
         self.hooks: list[str] = described["config"]["extensions"]
+        self.providers: list[Row] = described["config"]["providers"]
+        """As the config lists them. A check may name one as its judge."""
         self.environment: str = described["environment"]
         """A digest of the config's `env`, which may choose the judge."""
         self.transforms = sorted({prompt["settings"][1] for prompt in described["prompts"]})
@@ -109,6 +111,13 @@ class Suite:
                 "These cases depend on other runs (_conversation, storeOutputAs, select-best or "
                 "max-score), so none can run alone. Use promptfoo eval, and judge what it saves."
             )
+
+    def named_providers(self, value: object) -> list[Row]:
+        """Those of the config whose label is given as a `provider` somewhere in the value."""
+        text = json.dumps(value)
+        return [
+            p for p in self.providers if f'"provider": {json.dumps(p.get("label") or "")}' in text
+        ]
 
     def digest(self, value: Any) -> str:
         """The same wherever the project is."""

@@ -69,7 +69,7 @@ class Repository:
             return self.differences(commit, self.keep_working_tree())
         names = [
             *self._names("diff", "--name-only", "--no-renames", "-z", commit, "--"),
-            *filter(self._has_content, self._names("ls-files", "-z", "-o", "--exclude-standard")),
+            *filter(self._is_no_output, self._names("ls-files", "-z", "-o", "--exclude-standard")),
         ]
         return [self.root / name for name in names]
 
@@ -127,6 +127,10 @@ class Repository:
         else:
             for name in files_of(self.root):
                 self._copy(self.root / name, tree / name)
+        for link in [path for path in tree.rglob("*") if path.is_symlink()]:
+            if (target := link.readlink()).is_relative_to(self.root):  # It would leave the copy.
+                link.unlink()
+                link.symlink_to(tree / target.relative_to(self.root))
         for path, text in version.parts:
             part = tree / path.relative_to(self.root)
             part.parent.mkdir(parents=True, exist_ok=True)
@@ -155,9 +159,10 @@ class Repository:
         elif source.is_dir():  # A submodule.
             shutil.copytree(source, copy, symlinks=True)
 
-    def _has_content(self, name: str) -> bool:
-        """An empty new file is often where this command's output is going."""
-        return (self.root / name).lstat().st_size > 0
+    def _is_no_output(self, name: str) -> bool:
+        """A new file may be where this command's own output is going."""
+        status = (self.root / name).lstat()
+        return not any(os.path.samestat(status, os.fstat(stream)) for stream in (1, 2))
 
     def _names(self, *arguments: str) -> list[str]:
         return _git(self.root, *arguments).split("\0")[:-1]
