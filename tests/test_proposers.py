@@ -8,7 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ratchet import Check, ModelStep, ToolStep, Transcript, UserStep
+from ratchet import Check, ModelStep, Reply, ToolStep, Transcript, UserStep
 from ratchet._results.records import Case
 from ratchet._revise import placing
 from ratchet._revise.causes import group
@@ -17,7 +17,7 @@ from ratchet._revise.guards import Guards
 from ratchet._revise.proposal import Edit, RefusalError
 from ratchet._revise.reviser import request
 from support.lab import Lab
-from support.reviser import a_run
+from support.reviser import a_run, propose
 
 KEY = "sk-" + "a1" * 15
 
@@ -222,3 +222,14 @@ def test_no_edit_may_remove_an_answer_that_cases_expect():
     Guards(".md", 999).check(before, before.replace("- bills", "- bills, or fees"), runs)
     with pytest.raises(RefusalError, match="remove 'bills'"):
         Guards(".md", 999).check(before, before.replace("bills", "parcels"), runs)
+
+
+def test_nor_one_whose_cases_have_not_run_yet():
+    class Swaps(Lab):
+        def complete(self, request):
+            return Reply(propose(("- refunds", "- Care.")) if request.schema else "")
+
+    lab = Swaps(needing("Care."))
+    start = "Pick one:\n- bills\n- parcels\n- refunds\n"
+    lab.improve([*routing(), a_case(114, "Money back", "refunds")], start, examples=False)
+    assert (lab.fates, lab.texts) == (["refused", "refused"], {start})

@@ -52,7 +52,7 @@ class Ending:
 
 
 def improve(backend: Backend, settings: ProposerSettings, start: str, cases: Split) -> Ending:
-    inputs, guards = Inputs(cases.train, start), settings.guards
+    inputs, guards = Inputs(cases.train, start), replace(settings.guards, cases=cases.train)
     prose = cache(partial(placing.prose, suffix=guards.suffix))
 
     def copied(run: Run, text: str) -> bool:

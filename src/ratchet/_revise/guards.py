@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ratchet._results.records import Run
+from ratchet._results.records import Case, Run
 from ratchet._revise.expected import expected
 from ratchet._revise.memorised import memorised
 from ratchet._revise.parent import as_loaded, parsed
@@ -25,6 +25,8 @@ class Guards:
     """Of the prompt file, which decides how promptfoo reads it."""
     longest: int
     """Characters."""
+    cases: Sequence[Case] = ()
+    """Those that have not run yet expect their answers too."""
 
     def check(self, before: str, after: str, runs: Sequence[Run]) -> None:
         """Raises RefusalError with the first fault."""
@@ -52,7 +54,7 @@ class Guards:
             if _REFERENCE.findall(now) != _REFERENCE.findall(was):
                 yield "add a reference to a file"
         yield from _template_faults(was, now)
-        yield from _lost_answers(was, now, runs)
+        yield from _lost_answers(was, now, [*self.cases, *(run.case for run in runs)])
         yield from memorised(before, after, runs)
 
 
@@ -67,9 +69,9 @@ def _template_faults(before: str, after: str) -> Iterator[str]:
             yield f"add the template expression {clip(expression, 80)}"
 
 
-def _lost_answers(before: str, after: str, runs: Sequence[Run]) -> Iterator[str]:
+def _lost_answers(before: str, after: str, cases: Sequence[Case]) -> Iterator[str]:
     """An answer that the prompt no longer offers breaks its cases, which a sample may not hold."""
-    answers = {found.text for run in runs if (found := expected(run.case)) and found.whole}
+    answers = {found.text for case in cases if (found := expected(case)) and found.whole}
     for answer in sorted(answers):
         named = re.compile(rf"(?<!\w){re.escape(answer)}(?!\w)")
         if named.search(before) and not named.search(after):
