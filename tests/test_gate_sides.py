@@ -181,7 +181,8 @@ def test_a_providers_own_promptfoo_is_told_not_to_cache(project):
     assert gate(project, *VERSIONS)["verdict"] == "pass"
 
 
-def test_a_column_that_the_change_cannot_reach_is_not_run(project, log):
+def test_a_column_that_the_change_cannot_reach_is_not_run(tmp_path):
+    project = Project(tmp_path / ("a-path-as-long-as-a-secret" * 3))
     models = {"providers": ["echo"], "prompts": ["right {{q}}"]}
     lay_out(project, 3, models)
     commit(project)

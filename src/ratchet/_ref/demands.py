@@ -126,10 +126,9 @@ def _input(suite: Suite, case: Case, files: Sequence[str]) -> str:
 
 def _metadata(suite: Suite, case: Case) -> list[str]:
     """A hook may add something new at each launch, so none counts where there is one."""
-    entries = (e for e in case.metadata.items() if not (suite.hooks or _FOR_PEOPLE.match(e[0])))
-    return sorted(
-        suite.digest(entry)[:_SHORT] for entry in entries if entry[0] not in ("id", "input")
-    )
+    aside = ("id", "input", "__promptfoo", *suite.metadata)
+    own = (e for e in case.metadata.items() if not (e[0] in aside or _FOR_PEOPLE.match(e[0])))
+    return [] if suite.hooks else sorted(suite.digest(entry)[:_SHORT] for entry in own)
 
 
 def _content(path: Path) -> bytes:

@@ -204,6 +204,7 @@ async function describe(store, steps, { prompts, concurrency, testSuite }, decla
     },
     plain: !hooked && !steps.some(({ provider }) => provider.transform),
     environment: hash("sha256", JSON.stringify(store.config.env ?? {})),
+    metadata: Object.keys(store.config.metadata ?? {}),
     settings: store.config.metadata?.ratchet ?? {},
     prompts: prompts.map(({ label, provider, raw, function: code }, index) => ({
       label,

@@ -67,7 +67,7 @@ class Ledger:
         grade = suite.digest([test, graders, target.checks.get(case)])
         keys = Keys(f"{asked}/{self._asked[asked]}", grade, lendable=not target.is_server)
         if self._has_old_runs:
-            old = suite.digest([column.prompt, column.text, target.settings, unmarked(test)])
+            old = suite.digest([column.prompt, column.text, target.old_settings, unmarked(test)])
             for row in upgrade.take(self._store, f"{old}/{sample}"):
                 self.add(keys, row, regradable=False)
         return keys

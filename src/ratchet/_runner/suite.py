@@ -32,6 +32,8 @@ class Target:
     """Its `id` and `config`."""
     settings: str
     """A digest of all that the provider is set up with."""
+    old_settings: str
+    """The same, as the journals of format 1 have it."""
     computed: bool
     """Whether the prompt is a function."""
     text: str | None = None
@@ -65,6 +67,8 @@ class Suite:
         """Whether some cases depend on other runs."""
         self.traced: bool = described["traced"]
         self.settings = Settings.of(described["settings"], config)
+        self.metadata: list[str] = described["metadata"]
+        """The names in the config's own, which promptfoo copies into every case."""
         self.hooks: list[str] = described["config"]["extensions"]
         self.providers: list[Row] = described["config"]["providers"]
         """As the config lists them. A check may name one as its judge."""
@@ -94,9 +98,13 @@ class Suite:
             for case, step in steps:
                 first.setdefault(case, step)
             column = read_column(prompt, self.origin, self.targets, mark)
-            provider: Row = {"config": {}} | {k: v for k, v in prompt["settings"][0].items() if v}
-            settings = self.digest(prompt["settings"])
-            self.targets[column] = Target(self, first, provider, settings, prompt["computed"])
+            saved, *rest = prompt["settings"]
+            provider: Row = {name: value for name, value in saved.items() if value}
+            # promptfoo adds the folder, or hides it if it is long enough to look like a secret.
+            options = {k: v for k, v in provider.get("config", {}).items() if k != "basePath"}
+            provider = {**provider, "config": options}
+            digests = self.digest([provider, *rest]), self.digest(prompt["settings"])
+            self.targets[column] = Target(self, first, provider, *digests, prompt["computed"])
             if (group := [case for case, _ in steps]) not in self.groups:
                 self.groups.append(group)
 
