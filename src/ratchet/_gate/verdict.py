@@ -36,7 +36,7 @@ class Policy:
 
     def forbids(self, run: Run) -> bool:
         """Whether this one run of the candidate blocks it."""
-        failed = run.status != "invalid" and not run.sample.passed  # Even if its retry passed.
+        failed = run.status == "failed" or (run.status == "passed" and run.erred)
         return (
             run.failed_critically
             or (failed and (self.all_pass or run.case.critical))

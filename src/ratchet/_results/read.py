@@ -164,4 +164,5 @@ def _no_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        gc.freeze()  # Nor should later collections walk all that was read.
         gc.enable()
