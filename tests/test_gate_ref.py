@@ -187,6 +187,21 @@ def test_the_base_has_its_submodules(project):
     assert gate(project, "--base-ref", "HEAD")["verdict"] == "blocked"
 
 
+def test_the_base_has_a_submodule_at_the_commit_that_the_ref_names(project):
+    inner = Project(project.path / "kb")
+    inner.write("answer", "then")
+    commit(inner)
+    lay_out(project, 3, one="")
+    reads = 'fs.readFileSync("kb/answer", "utf8") === "then" ? "" : vars.q'
+    project.write(
+        "agent.js", PROVIDER.replace("vars.q === BROKEN_IN_CODE", f"vars.q === ({reads})")
+    )
+    commit(project)
+    inner.write("answer", "now")
+    commit(inner)
+    assert gate(project, "--base-ref", "HEAD")["verdict"] == "blocked"
+
+
 def test_a_branch_is_compared_with_where_it_left_the_ref_even_in_a_hook(project):
     lay_out(project, 3, one="breaks:c1")
     commit(project)
