@@ -61,8 +61,9 @@ def accept(
         levels = [_measure(runner, c, repeats, Policy(model=model)) for c in runner.columns]
         time = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
         lock = Lock(config.name, time, reason, model, tree, Demands.of(runner.suite), levels)
-        weakened = earlier.demands.weakened_in(runner.suite) if earlier else []
-        changes = [*weakened, *falls(earlier, lock)] if earlier else []
+        changes: list[str] = []
+        if earlier:
+            changes = [*earlier.demands.weakened_in(runner.suite), *falls(earlier, lock)]
         overwrite(path, lock.to_text())
         runner.finish("accept")
         rates, spent = {level.label: level.pass_rate for level in levels}, runner.spent

@@ -135,8 +135,12 @@ class Lock:
     def to_text(self) -> str:
         header = {"format": FORMAT, "reason": self.reason, "time": self.time, "model": self.model}
         versions = [{"label": v.label, "provider": v.provider, "text": v.text} for v in self.levels]
-        header |= {"config": self.config}
-        header |= {"tree": self.tree, "cases": len(self.demands.cases), "versions": versions}
+        header |= {
+            "config": self.config,
+            "tree": self.tree,
+            "cases": len(self.demands.cases),
+            "versions": versions,
+        }
         lines = [self._line(case, demand) for case, demand in sorted(self.demands.cases.items())]
         lines.insert(0, header | {"hooks": self.demands.hooks, "graders": self.demands.graders})
         return "".join(json.dumps(redact(line), ensure_ascii=False) + "\n" for line in lines)
