@@ -24,7 +24,8 @@ UNCOPIED = 12
 ROOM = 0.8
 """The share of the allowed growth that one revision may take."""
 PASSES = 5
-"""Passing runs in one revision, where no failed case has a known right reply."""
+"""Passing runs in one revision, where no failed case has a known right reply. A later revision
+with fewer examples than this could not show a gain."""
 
 
 class Examples:
@@ -48,7 +49,7 @@ class Examples:
         mending = [(run, _right_reply(run.case, passes, bare)) for run in failures]
         first = placing.EXAMPLES not in seen.text
         most = max(len(failures) - UNCOPIED, len(failures) // 2 if first else 0)
-        draft = self._draft(seen.text, mending, most)
+        draft = self._draft(seen.text, mending, most) if first or most >= PASSES else None
         if first and not draft:
             shown = [(run, _as_done(run)) for run in _varied(list(passes.values()))]
             draft = self._draft(seen.text, shown, min(PASSES, len(passes) // 2))

@@ -2,19 +2,18 @@
 
 How many runs that takes depends on the agent, and is learnt as the search goes:
 
-- While revisions break next to nothing, any net gain is taken to be real.
-- Once they are seen to reshuffle cases, a revision runs until its gain stands clear of that.
+- While most revisions help and break next to nothing, any clean gain is taken to be real.
+- Otherwise a revision runs until its gain stands clear of reshuffling.
 - Where even repeats differ, a few runs say little and many cost too much. Only a plain loss counts.
 """
 
 import math
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
 from ratchet._improve.training import Candidate, Training
 from ratchet._results.records import Case, Status
 from ratchet._revise.causes import group
+from ratchet._statistics.reshuffling import Flips, mend_factor
 
 FAILURES = 12
 """That a revision meets first. If it mends none, it is dropped."""
@@ -24,29 +23,12 @@ REPEATS = 8
 """Failures that run a second time, to show whether repeats differ."""
 CHURN = 0.04
 """Revisions that break more than this share of the passes reshuffle cases."""
-FEWEST_PASSES, FEWEST, MOST = 9, 30, 80
-"""Where they do: passes before a revision is kept, cases before it is dropped, and at most."""
-CLEAR, LEAST, PLAIN = 2.5, 1.0, 2.0
-"""Standard deviations: of a gain that ends the screening, of one that is enough when the cases run
-out, and of a plain loss."""
-_MOST_BORROWED = 30
-"""Runs' worth of weight that other revisions have, in a revision's rate of breaking."""
-_COINCIDENCE = 0.03
-"""The chance that luck mends every case of some cause, below which it was not luck."""
-
-
-@dataclass(frozen=True, slots=True)
-class Flips:
-    """What became of one version's failures, or of its passes, under another."""
-
-    cases: int
-    tried: int
-    flipped: int
-
-    @property
-    def weight(self) -> float:
-        """The cases that each tried one stands for."""
-        return self.cases / max(1, self.tried)
+FEWEST_PASSES, MOST_RUNS = 9, 80
+"""To prove a revision."""
+LIKELY, UNLIKELY = 12, 0.25
+"""Odds of a real mend: those that prove a revision, and those that drop one at the start."""
+PLAIN = 2.0
+"""Standard deviations of a plain loss."""
 
 
 class Screening:
@@ -54,103 +36,89 @@ class Screening:
         self._training = training
         self._repeats: list[bool] = []
         """Whether each failure that ran again then passed."""
-        self.fruitless = 0
-        """Revisions that mended nothing, or that the guards refused."""
-        self._rechecked: Counter[str] = Counter()
-        self._broken: Counter[str] = Counter()
-        """Both are by proposer, as a larger change reshuffles more."""
-        self._unproved: set[Candidate] = set()
-        """Kept on a few runs, before revisions were seen to reshuffle cases."""
+        self._kept: dict[Candidate, bool] = {}
+        """Of every revision that has been screened."""
 
-    def gains(self, parent: Candidate, child: Candidate, shown: Sequence[Case] = ()) -> bool:
+    def gains(self, child: Candidate, shown: Sequence[Case] = ()) -> bool:
         """`shown` are the cases that the revision was made from."""
-        unrun = self._unrun(parent, child, "failed")
+        self._kept.pop(child, None)
+        unrun = self._failures(child)
         self._training.run(child, ([c for c in shown if c in unrun] or unrun)[:FAILURES])
-        if not child.cases("passed"):
-            self.fruitless += 1
-            return False
+        mended = child.flipped("failed")
         if len(self._repeats) < REPEATS // 2:
-            cases = [case for case in child.cases("passed") if case in parent.cases("failed")]
-            self._repeat(Candidate(parent.text), cases[: REPEATS // 2])
-        while self._recheck(parent, child):
-            mended, broken = self._flips(parent, child)
-            made = len(child.runs)
-            if self.repeats_differ:
-                return _seen_score(mended, broken) > -PLAIN
-            if not self.reshuffles:
-                unsure = broken.flipped or self._rechecked.total() < self._passes_to_trust
-                if unsure and made < FEWEST and self._extend(parent, child):
-                    continue
-                self._unproved.add(child)
-                return mended.flipped > broken.flipped
-            score = self._score(mended, broken, child.steps[-1].proposer)
-            ahead = broken.tried >= FEWEST_PASSES and _seen_score(mended, broken) > 0
-            if ahead and (score >= CLEAR or _mends_a_cause(parent, child)):
-                return True
-            # The longer it has run, the more promise it must show to go on.
-            if made >= FEWEST and score < CLEAR * made / MOST - 1:
-                return False
-            if made >= MOST or not self._extend(parent, child):
-                ran_out = made < MOST and self._training.runs_left() > 0
-                return _seen_score(mended, broken) >= LEAST if ran_out else ahead and score >= PLAIN
-        return False
+            self._repeat(Candidate(child.parent.text), mended[: REPEATS // 2])
+        self._kept[child] = bool(mended) and self._is_better(child)
+        return self._kept[child]
 
-    def holds_up(self, kept: Sequence[Candidate]) -> bool:
-        """Whether the last version, a revision of the one before, is still the best one seen.
+    def holds_up(self, last: Candidate) -> bool:
+        """Whether it is still the best version seen, in the light of the runs since it was kept."""
+        doubted = self._kept.get(last) and self.is_wary and not self._is_proved(last)
+        if doubted and self._training.runs_left() >= MOST_RUNS // 2 and not self.gains(last):
+            return False
+        return not any(self._has_lost(version, last) for version in last.ancestors())
 
-        Only the last is retested. If it holds up, it does so with all the earlier revisions in it.
-        """
-        *earlier, last = kept
-        retested = last in self._unproved and self.reshuffles and not self.repeats_differ
-        if retested and self._training.runs_left() >= FEWEST:
-            self._unproved.remove(last)
-            if not self.gains(earlier[-1], last):
-                return False
-        return not any(self._has_lost(version, last) for version in earlier)
-
-    def net(self, one: Candidate, other: Candidate) -> int:
-        """Cases mended less cases broken, among those that both have run."""
-        mended, broken = self._flips(one, other)
-        return mended.flipped - broken.flipped
+    def second_look(self, parent: Candidate) -> Candidate | None:
+        """A dropped revision whose gain shows, now that more of the parent's failures are known."""
+        dropped = [child for child in self._kept if child.origin is parent]
+        for child in dropped:
+            self._training.run(child, self._akin(child)[:PASSES])
+        dropped.sort(key=self._factor, reverse=True)
+        return next((c for c in dropped if self._factor(c) > 1 and self.gains(c)), None)
 
     @property
     def repeats_differ(self) -> bool:
         return sum(self._repeats) > len(self._repeats) / 5
 
     @property
-    def _passes_to_trust(self) -> int:
-        """Where revisions often mend nothing, those that mend a case may owe it to reshuffling."""
-        return min(MOST, FEWEST * max(0, self.fruitless - len(self._unproved) // 3))
+    def reshuffles(self) -> bool:
+        broken = _broken(self._kept)
+        return broken.flipped > max(1, CHURN * broken.tried)
 
     @property
-    def reshuffles(self) -> bool:
-        return self._broken.total() > max(1, CHURN * self._rechecked.total())
+    def is_wary(self) -> bool:
+        """Where revisions often fail, one that mends a case may owe that to reshuffling too."""
+        kept = sum(self._kept.values())
+        return not self.repeats_differ and (self.reshuffles or len(self._kept) > 1 + 1.5 * kept)
+
+    def _is_better(self, child: Candidate) -> bool:
+        began = len(self._training.runs)
+        while self._recheck(child):
+            score = _score(child)
+            if self.repeats_differ or score <= -PLAIN:
+                return score > -PLAIN
+            broken, rechecked = child.flips("passed")
+            is_clean = score > 0 and broken <= rechecked / PASSES
+            if self._is_proved(child) or (is_clean and not self.is_wary):
+                return True
+            # The more it has cost, the more promise it must show to go on.
+            spent = (len(self._training.runs) - began) / MOST_RUNS
+            if spent >= 1 or self._factor(child) <= UNLIKELY * (LIKELY / UNLIKELY) ** spent:
+                return False
+            if not self._extend(child):
+                has_met_all = self._training.runs_left() > 0
+                return score > 0 and (not self.reshuffles or (has_met_all and score >= 1))
+        return False
+
+    def _is_proved(self, child: Candidate) -> bool:
+        """Before its own runs, its odds are those of the other revisions from its proposer."""
+        fates = [self._kept[other] for other in self._siblings(child)]
+        odds = self._factor(child) * (sum(fates) + 1) / (fates.count(False) + 1)
+        return odds >= LIKELY and _score(child) > 0 and child.flips("passed").tried >= FEWEST_PASSES
+
+    def _factor(self, child: Candidate) -> float:
+        passes, failures = (len(child.parent.cases(status)) + 2 for status in ("passed", "failed"))
+        causes = [child.flips("failed", cases) for cases in _causes(child.parent)]
+        usual = _broken(self._siblings(child))
+        return mend_factor(causes, child.flips("passed"), usual, passes / failures)
+
+    def _siblings(self, child: Candidate) -> list[Candidate]:
+        """From the same proposer, as a larger change reshuffles more."""
+        return [c for c in self._kept if c is not child and c.proposer == child.proposer]
 
     def _has_lost(self, earlier: Candidate, later: Candidate) -> bool:
-        mended, broken = (flips.flipped for flips in self._flips(earlier, later))
-        margin = CLEAR * math.sqrt(mended + broken) if self.repeats_differ else 1
-        return broken - mended > margin
-
-    def _score(self, mended: Flips, broken: Flips, proposer: str) -> float:
-        """The net gain, in standard deviations of what reshuffling alone would give."""
-        others = max(0, self._rechecked[proposer] - broken.tried)
-        usual = (max(0, self._broken[proposer] - broken.flipped) + 0.5) / (others + 5)
-        # Few passes have run again, so their rate of breaking is drawn towards the usual one.
-        borrowed = min(others, _MOST_BORROWED) + 5
-        rate = (broken.flipped + borrowed * usual) / (broken.tried + borrowed)
-        loss = rate * broken.cases
-        # Reshuffling would mend as many as it breaks. Both counts come from samples.
-        spread = mended.weight * max(0.5, 1 - loss / max(1, mended.cases))
-        spread += (1 - rate) * broken.cases / (broken.tried + borrowed)
-        return (mended.flipped * mended.weight - loss) / (math.sqrt(loss * spread) or 1 / CLEAR)
-
-    def _flips(self, one: Candidate, other: Candidate) -> tuple[Flips, Flips]:
-        def of(status: Status, to: Status) -> Flips:
-            cases = one.cases(status)
-            tried = [other.runs[case].status for case in cases if case in other.runs]
-            return Flips(len(cases), len(tried), tried.count(to))
-
-        return of("failed", "passed"), of("passed", "failed")
+        mended, broken = (len(later.flipped(status, earlier)) for status in ("failed", "passed"))
+        by_chance = self.repeats_differ or self.reshuffles
+        return broken - mended > (PLAIN * math.sqrt(mended + broken) if by_chance else 1)
 
     def _repeat(self, version: Candidate, cases: Sequence[Case]) -> None:
         """Run again cases that failed, until it is known whether repeats differ."""
@@ -158,48 +126,59 @@ class Screening:
             again = self._training.run(version, cases[: REPEATS - len(self._repeats)])
             self._repeats += [run.status == "passed" for run in again]
 
-    def _recheck(self, parent: Candidate, child: Candidate) -> bool:
+    def _recheck(self, child: Candidate) -> bool:
         """Run a few more cases that passed, and every critical one. False if that rules it out."""
         # A case that has often passed is the least likely to show harm.
-        passed = Counter(run.case for run in self._training.runs if run.status == "passed")
-        passes = self._unrun(parent, child, "passed")
-        passes.sort(key=lambda case: (not case.critical, passed[case]))
+        passes = self._unrun(child, "passed")
+        passes.sort(key=lambda case: (not case.critical, self._training.passes[case]))
         runs = self._training.run(child, passes[: max(PASSES, sum(c.critical for c in passes))])
-        if any(run.failed_critically for run in runs):
+        held = {*child.parent.cases("passed")}
+        if any(run.failed_critically for case, run in child.runs.items() if case in held):
             return False
-        broken = [run.case for run in runs if run.status == "failed"]
-        self._repeat(child, broken)
-        self._rechecked[child.steps[-1].proposer] += len(runs)
-        self._broken[child.steps[-1].proposer] += len({*broken} - {*child.cases("passed")})
-        return not passes or self._flips(parent, child)[1].tried > 0
+        self._repeat(child, [run.case for run in runs if run.status == "failed"])
+        return not passes or child.flips("passed").tried > 0
 
-    def _extend(self, parent: Candidate, child: Candidate) -> bool:
+    def _extend(self, child: Candidate) -> bool:
         """Bring more cases into the comparison. False where there are none, or no budget."""
-        if not self._unrun(parent, child, "passed"):
-            self._training.run(parent, self._training.waiting(parent)[: 2 * PASSES])
-        ran = self._training.run(child, self._unrun(parent, child, "failed")[:PASSES])
-        return bool(
-            ran or (self._training.runs_left() > 0 and self._unrun(parent, child, "passed"))
-        )
+        training, before = self._training, len(self._training.runs)
+        if not self._unrun(child, "passed"):
+            waiting = sorted(training.waiting(child.parent), key=lambda c: c not in child.runs)
+            training.run(child.parent, waiting[: 2 * PASSES])
+        training.run(child, self._failures(child)[:PASSES])
+        can_go_on = training.runs_left() > 0 and bool(self._unrun(child, "passed"))
+        return len(training.runs) > before or can_go_on
 
-    def _unrun(self, parent: Candidate, child: Candidate, status: Status) -> list[Case]:
-        cases = set(parent.cases(status))
+    def _failures(self, child: Candidate) -> list[Case]:
+        return list(dict.fromkeys([*self._akin(child), *self._unrun(child, "failed")]))
+
+    def _akin(self, child: Candidate) -> list[Case]:
+        """Failures with the cause of a mended one. They tell most about whether that was luck."""
+        mended = {*child.flipped("failed")}
+        akin = {case for cases in _causes(child.parent) if mended & {*cases} for case in cases}
+        return [case for case in self._training.waiting(child) if case in akin]
+
+    def _unrun(self, child: Candidate, status: Status) -> list[Case]:
+        cases = set(child.parent.cases(status))
         return [case for case in self._training.waiting(child) if case in cases]
 
 
-def _seen_score(mended: Flips, broken: Flips) -> float:
-    """The net gain in standard deviations, by this revision's own runs alone."""
-    noise = math.sqrt(mended.flipped * mended.weight**2 + broken.flipped * broken.weight**2)
-    return (mended.flipped * mended.weight - broken.flipped * broken.weight) / (noise or 1)
+def _broken(revisions: Iterable[Candidate]) -> Flips:
+    counts = [revision.flips("passed") for revision in revisions]
+    return Flips(sum(each.flipped for each in counts), sum(each.tried for each in counts))
 
 
-def _mends_a_cause(parent: Candidate, child: Candidate) -> bool:
-    """Reshuffling mends cases here and there. A real mend takes all of those with one cause."""
-    causes = group([run for case, run in parent.runs.items() if case in child.runs])
-    failed, passed = {run.case for cause in causes for run in cause.runs}, {*child.cases("passed")}
-    for cause in causes:
-        if (cases := {run.case for run in cause.runs}) <= passed:
-            luck = (len((failed - cases) & passed) + 1) / (len(failed - cases) + 2)
-            if len(causes) * luck ** len(cases) <= _COINCIDENCE:
-                return True
-    return False
+def _causes(version: Candidate) -> list[list[Case]]:
+    """Its failures, each under the commonest of its causes."""
+    causes = group(list(version.runs.values()))
+    first = {run.case: cause for cause in reversed(causes) for run in cause.runs}
+    return [[run.case for run in cause.runs if first[run.case] is cause] for cause in causes]
+
+
+def _score(child: Candidate) -> float:
+    """The net gain in standard deviations. Each case that it ran stands for some others."""
+    gain = variance = 0.0
+    for status, sign in (("failed", 1), ("passed", -1)):
+        flipped, tried = child.flips(status)
+        weight = len(child.parent.cases(status)) / max(1, tried)
+        gain, variance = gain + sign * flipped * weight, variance + flipped * weight**2
+    return gain / math.sqrt(variance or 1)

@@ -9,7 +9,7 @@ from ratchet._files import digest
 from ratchet._gate.rules import TOLERATED_RISE, Amount, cost_of, time_of
 from ratchet._improve.backend import Backend
 from ratchet._improve.proposers import Observations, Proposer, Schedule
-from ratchet._improve.screening import FEWEST, PASSES, Screening
+from ratchet._improve.screening import PASSES, Screening
 from ratchet._improve.training import Candidate, Training
 from ratchet._results.records import Case, samples_by_case
 from ratchet._revise.effect import measure
@@ -17,15 +17,19 @@ from ratchet._revise.proposal import Edit
 from ratchet._statistics.pairs import PairedRuns
 from ratchet._terminal import plural
 
-Screen: TypeAlias = Callable[[Candidate, Candidate, Sequence[Case]], bool]
-"""Whether to keep a revision, given its parent and the cases that it was made from."""
+Screen: TypeAlias = Callable[[Candidate, Sequence[Case]], bool]
+"""Whether to keep a revision, given the cases that it was made from."""
 
 FAILURES = 4
-"""In hand before each revision, unless its proposer asks for more."""
+"""In hand before each revision. There are more if its proposer asks, or after misses."""
 SHOWINGS = 6
 """If a case still fails after so many revisions, proposers are no longer shown it."""
 PATIENCE = 8
 """Revisions in a row that are dropped, after which the search ends."""
+SECOND_LOOK = 40
+"""Failures in hand, before dropped revisions get another chance."""
+FEWEST = 30
+"""Cases, on which a shorter version must do as well."""
 COST_CASES = 20
 """Passing cases, on which a saving is tried."""
 COST_PATIENCE = 2
@@ -43,8 +47,7 @@ _BATCH = 2, 12
 
 class Search:
     def __init__(self, backend: Backend, training: Training, start: str) -> None:
-        self._kept = [Candidate(start)]
-        """Each is a revision of the one before."""
+        self.best = Candidate(start)
         self._backend = backend
         self._training = training
         self._screening = Screening(training)
@@ -52,19 +55,15 @@ class Search:
         self._tried = {a.result_sha256 for a in backend.attempts() if a.status == "dropped"}
         self._tried.add(digest(start))
 
-    @property
-    def best(self) -> Candidate:
-        return self._kept[-1]
-
     def raise_accuracy(self, schedule: Schedule) -> str:
         """Says why it ended."""
         idle = 0
         while True:
-            self._collect(FAILURES)
+            self._collect(FAILURES * (1 + min(idle, 3) * self._screening.is_wary))
             if proposer := schedule.next():
                 self._collect(proposer.failures(list(self.best.runs.values())))
-            if not self._screening.holds_up(self._kept):
-                self._kept.pop()
+            if not self._screening.holds_up(self.best):
+                self.best = self.best.parent
                 self._backend.say("Went back, as later runs show that a revision did not help.")
                 continue
             failures = self._open_failures()
@@ -72,6 +71,8 @@ class Search:
             if self._training.runs_left() < needed:
                 return OUT_OF_BUDGET
             if not (failures and proposer and idle < PATIENCE):
+                if self._goes_on_after_all():
+                    continue
                 return _STALLED if self.best.cases("failed") else "Every training case passes."
             shown = failures + self.best.cases("passed")
             fates = self._turn(proposer, shown, self._screening.gains)
@@ -104,14 +105,14 @@ class Search:
             left = (
                 replace(s, edits=[e for e in s.edits if e not in edits]) for s in self.best.steps
             )
-            shorter = Candidate(text, [step for step in left if step.edits])
+            shorter = Candidate(text, [step for step in left if step.edits], self.best)
             if self._is_new(text) and self._does_as_well(shorter, edits):
                 self._backend.say(f"Took out {plural(len(edits), 'edit')} that added nothing.")
-                self._kept.append(shorter)
+                self.best = shorter
 
     def lost(self) -> list[Case]:
         """The training cases that passed under a kept version, and fail under the best one."""
-        once = {case for version in self._kept for case in version.cases("passed")}
+        once = {case for version in self.best.ancestors() for case in version.cases("passed")}
         return [case for case in self.best.cases("failed") if case in once]
 
     def _turn(self, proposer: Proposer, cases: Sequence[Case], helps: Screen) -> list[str]:
@@ -122,22 +123,31 @@ class Search:
         fates: list[str] = []
         seen = Observations(parent.text, runs, others, self._backend.attempts())
         for draft in proposer.propose(seen):
-            self._screening.fruitless += draft.status == "refused"
             if draft.after and not self._is_new(draft.after):
                 draft = replace(draft, after=None, status="refused", rationale=_REPEATED)
             if draft.after:
-                keep = helps(parent, child := parent.child(draft), cases)
+                keep = helps(child := parent.child(draft), cases)
                 effect = measure(list(parent.runs.values()), list(child.runs.values()))
                 draft = replace(draft, status="kept" if keep else "dropped", effect=effect)
                 if keep:
-                    self._kept.append(child)
+                    self.best = child
                     for case in child.cases("passed"):
                         del self._showings[case]
             self._backend.record(draft)
             fates.append(draft.status)
         return fates
 
-    def _saves(self, parent: Candidate, child: Candidate, shown: Sequence[Case]) -> bool:
+    def _goes_on_after_all(self) -> bool:
+        """Runs that are left over go to the revisions that reshuffling may have hidden."""
+        if not self._screening.is_wary:
+            return False
+        self._collect(SECOND_LOOK)
+        found = self._screening.second_look(self.best)
+        self.best = found or self.best
+        return found is not None
+
+    def _saves(self, child: Candidate, shown: Sequence[Case]) -> bool:
+        parent = child.parent
         self._training.run(child, shown)
         self._training.run(child, child.cases("failed"))  # One slip does not sink it; two do.
         evidence = PairedRuns.of(*(samples_by_case(each.runs.values()) for each in (parent, child)))
@@ -170,9 +180,9 @@ class Search:
         cases = sorted(runs, key=lambda case: (case.id not in ids, runs[case].status != "passed"))
         for done in range(0, len(cases), FAILURES):
             self._training.run(shorter, cases[done : done + FAILURES])
-            if self._screening.net(self.best, shorter) < -2:
+            if _net(shorter) < -2:
                 return False
-        return self._screening.net(self.best, shorter) >= 0
+        return _net(shorter) >= 0
 
     def _collect(self, failures: int) -> None:
         """Run the best version until it has so many failures, on at most half of the budget."""
@@ -192,6 +202,10 @@ class Search:
         new = digest(text) not in self._tried
         self._tried.add(digest(text))
         return new
+
+
+def _net(version: Candidate) -> int:
+    return version.flips("failed").flipped - version.flips("passed").flipped
 
 
 def _fell(amount: Amount | None, least: float) -> bool:
