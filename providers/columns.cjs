@@ -1,6 +1,5 @@
 // Gives each version file a short label and its place, and pairs each case with its agent.
 const { ask } = require("../assertions/bridge.cjs");
-const { traceSteps } = require("./traces.cjs");
 
 exports.beforeAll = async ({ suite }) => {
   const { model, columns } = await ask({ labels: suite.prompts.map((p) => p.label) }).catch(stop);
@@ -13,7 +12,6 @@ exports.beforeAll = async ({ suite }) => {
     provider.prompts = [`${provider.config.agent}/*`];
     // Set here alone: the viewer would show a label from the config over the wrong column.
     provider.label = `${provider.config.agent} on ${model}`;
-    traceSteps(provider);
   }
   suite.prompts = wanted.map(({ index, label }) => ({ ...suite.prompts[index], label }));
   suite.tests = suite.tests

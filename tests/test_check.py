@@ -14,6 +14,9 @@ from support.project import ROOT
 from support.reviser import a_case, a_run
 
 SAYS = [{"type": "contains", "value": "30 days"}]
+ASKS = """import openai
+ask = lambda text: openai.OpenAI().responses.create(model="m", input=text).output_text
+"""
 NOISY = "<b>@team `x` \x1b[2J"
 
 
@@ -37,7 +40,7 @@ def test_each_fault_of_an_existing_project_is_found_without_a_call(project, serv
     url = f"http://127.0.0.1:{server.server_port}"
     project.write("a.md", "Help {{ tier }} customers. {# Be kind. #} {{message}}")
     project.write("b.txt", "One {{message}}\n---\nTwo {{message}}")
-    project.write("deaf.py", "def call_api(prompt, options, context): return context['vars']")
+    project.write("deaf.py", f"{ASKS}def call_api(prompt, *_): return {{'output': ask('Hi')}}")
     project.write("fine.py", "def call_api(prompt, options, context): return context['prompt']")
     tests = [
         _case("sound", "Returns?"),
@@ -68,7 +71,8 @@ def test_each_fault_of_an_existing_project_is_found_without_a_call(project, serv
     assert _of(report, "do-nothing", "cases") == [["silent", "sorry"], ["broken"]]
     assert _of(report, "keys") == ["The config needs ANTHROPIC_API_KEY."]
     lost = _of(report, "instructions")
-    causes = ["{{tier}}", "deaf.py never uses", "lacks {{prompt}}", "absent/*.md", "{#", "`---`"]
+    causes = ["{{tier}}", "lacks {{prompt}}", "absent/*.md", "{#", "`---`"]
+    causes += [f"{p} did not reach the model of file://deaf.py" for p in ("a.md", ":1", ":2")]
     assert [sum(cause in message for message in lost) for cause in causes] == [1] * len(lost)
     assert "judged" in report["notes"][0]
     assert report["eval_runs"] == 4 * 4 * 9
@@ -76,13 +80,13 @@ def test_each_fault_of_an_existing_project_is_found_without_a_call(project, serv
 
 
 def test_an_own_agent_that_drops_its_instructions_is_named_in_plain_text(project):
-    agent = "import openai\ndef answer(message, instructions): return message"
+    agent = f"{ASKS}def answer(message, instructions): return instructions and ask(message)"
     shop.set_up(project, agent, cases=shop.CASES + f"{NOISY},Hi,\ncopy,Delivery costs?,free\n")
 
     done = project.ratchet("check", "-c", "evals/promptfooconfig.yaml")
 
     assert done.returncode == 2
-    assert "shop.support:answer never uses `instructions`" in done.stdout
+    assert "shop/support.md did not reach the model" in done.stdout
     assert "OPENAI_API_KEY is not set" in done.stdout
     assert "delivery = copy" in done.stdout
     assert "Cases: <b>@team `x` \\x1b[2J" in done.stdout

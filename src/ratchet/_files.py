@@ -62,6 +62,8 @@ def _write(path: Path, text: str, replacing: bool) -> None:
                 if not replacing and os.path.lexists(path):
                     raise FileExistsError(path)
                 draft.write_bytes(content)
+                with suppress(FileNotFoundError):
+                    draft.chmod(path.stat().st_mode)
                 draft.replace(path)
             finally:
                 draft.unlink(missing_ok=True)

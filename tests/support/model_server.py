@@ -20,6 +20,7 @@ class Say:
     calls: list = field(default_factory=list)
     """Pairs of a name and the arguments: raw text, or a value to send as JSON."""
     cut_off: bool = False
+    first_id: int = 0
 
 
 @dataclass
@@ -41,15 +42,27 @@ def _responses(say):
         content = None if say.text is None else [part]
         output.append({"type": "message", "id": "m", "role": "assistant", "content": content})
     output += [
-        {"type": "function_call", "call_id": f"c{i}", "name": name, "arguments": _as_text(given)}
+        {
+            "type": "function_call",
+            "call_id": f"c{say.first_id + i}",
+            "name": name,
+            "arguments": _as_text(given),
+        }
         for i, (name, given) in enumerate(say.calls)
     ]
     details = {"cached_tokens": 30, "cache_write_tokens": 20}
     return {
+        "id": "r",
+        "model": "gpt-6.1-sol",
         "status": "incomplete" if say.cut_off else "completed",
         "incomplete_details": {"reason": "max_output_tokens"} if say.cut_off else None,
         "output": output,
-        "usage": {"input_tokens": 150, "input_tokens_details": details, "output_tokens": 10},
+        "usage": {
+            "input_tokens": 150,
+            "input_tokens_details": details,
+            "output_tokens": 10,
+            "total_tokens": 160,
+        },
     }
 
 

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 FORMAT = 1
+RECORDED = "ratchetTranscript"
+"""The key of a response's metadata that holds its transcript as JSON, where the output is plain."""
 
 Role: TypeAlias = Literal["read", "write", "approval", "scratch"]
 

@@ -4,7 +4,17 @@ import re
 from typing import Literal, TypeAlias, TypeVar
 
 Kind: TypeAlias = Literal[
-    "contains", "not_contains", "equals", "regex", "rubric", "__expected", "assert", "grader"
+    "contains",
+    "not_contains",
+    "equals",
+    "regex",
+    "rubric",
+    "__expected",
+    "assert",
+    "grader",
+    "tool",
+    "not_tool",
+    "arguments",
 ]
 
 MESSAGE = re.compile(
@@ -13,6 +23,9 @@ MESSAGE = re.compile(
 """The names for what the customer says."""
 
 _CHECKS: dict[Kind, str] = {
+    "tool": r"expect(ed)?_tools?(_calls?)?|(must|should)_call",
+    "not_tool": r"(forbidden|banned)_tools?(_calls?)?|(must|should)_not_call",
+    "arguments": r"expect(ed)?_(tool_)?(arguments|args)",
     "contains": r"expect(ed)?(_(output|answer|reply|response|result|text))?|answer"
     r"|(must_|should_)?contains?|(must|should)_(include|mention|say)s?",
     "not_contains": r"(must_|should_)?not_contains?|(must|should)_not_(include|mention|say)s?"
@@ -37,6 +50,9 @@ _LABELS = {
 CHECK_LIKE = re.compile(r"__|(must|should|expect(ed)?|forbidden|banned)_|default_?test$")
 """A name that asks for something. As an input it would check nothing, and show the agent."""
 
+_GOOD = re.compile(r"true|y(es)?|x|pass(ed)?|good|ok|correct|positive|like|(thumbs?.?)?up|👍")
+_BAD = re.compile(r"false|no?|fail(ed)?|bad|wrong|incorrect|negative|dislike|(thumbs?.?)?down|👎")
+
 _Meaning = TypeVar("_Meaning", bound=str)
 
 
@@ -55,6 +71,12 @@ def label(name: str) -> str | None:
     if plain(name).startswith("__metadata_"):
         return plain(name).removeprefix("__metadata_")
     return _meaning(plain(name), _LABELS)
+
+
+def truth(value: object) -> bool | None:
+    """What a person's word for a reply says of it, if it is such a word."""
+    word = str(value).strip().lower()
+    return True if _GOOD.fullmatch(word) else False if _BAD.fullmatch(word) else None
 
 
 def _meaning(name: str, patterns: dict[_Meaning, str]) -> _Meaning | None:

@@ -1,6 +1,7 @@
 """From a case file to promptfoo tests."""
 
 import json
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
@@ -8,12 +9,15 @@ from typing import Any, TypeAlias, TypeVar
 from ratchet._cases import names
 from ratchet._cases.checks import LOADED, Assertion, as_text, assertions
 from ratchet._cases.records import Record, read_records
+from ratchet._cases.tools import tool_checks
 from ratchet._errors import InputError
 from ratchet._promptfoo.grading import graded_by
 
 Test: TypeAlias = dict[str, Any]
 Choice = TypeVar("Choice")
 
+_OF_TOOLS = ("tool", "not_tool", "arguments")
+_TRACED = re.compile(r'"type": "(not-)?(trajectory:|trace-)')
 _SPLITS = {
     **dict.fromkeys(("train", "training", "dev"), "train"),
     **dict.fromkeys(("holdout", "hold_out", "heldout", "held_out", "test"), "holdout"),
@@ -30,7 +34,7 @@ def read_cases(path: Path) -> list[Test]:
     places: dict[str, str] = {}
     for record in read_records(path):
         try:
-            tests.append(test := _test(record))
+            tests.append(test := read_test(record))
         except ValueError as error:
             raise InputError(f"{record.place}: {error}") from None
         if name := test["metadata"].get("id"):
@@ -42,7 +46,8 @@ def read_cases(path: Path) -> list[Test]:
     return tests
 
 
-def _test(record: Record) -> Test:
+def read_test(record: Record) -> Test:
+    """Raises ValueError."""
     given: dict[str, Any] = {}
     metadata: dict[str, Any] = {}
     rest: Test = {}
@@ -73,11 +78,14 @@ def _test(record: Record) -> Test:
         raise ValueError("the case has no input. Give it a `message`, or remove it.")
     if "description" in metadata:
         rest["description"] = as_text(metadata.pop("description")).strip()
+    checks = _checks(stated)
+    if _TRACED.search(json.dumps(checks)):
+        metadata["tracingEnabled"] = True
     return {
         # The agent is given `metadata.input`, which promptfoo leaves alone.
         "vars": {name: _inert(value) for name, value in given.items()},
         "metadata": {**_tidied(metadata), "input": given},
-        "assert": _checks(stated),
+        "assert": checks,
         **rest,
     }
 
@@ -86,10 +94,12 @@ def _checks(stated: list[tuple[names.Kind, Any]]) -> list[Assertion]:
     """Beside a grader, `expected` is what the grader is told."""
     graders = [as_text(value).strip() for kind, value in stated if kind == "grader"]
     expected = next((value for kind, value in stated if kind == "contains"), None)
-    plain = [(k, v) for k, v in stated if k != "grader" and not (graders and v is expected)]
+    rest = [(k, v) for k, v in stated if k != "grader" and not (graders and v is expected)]
+    plain = [(kind, value) for kind, value in rest if kind not in _OF_TOOLS]
     return [
         *(graded_by(grader, expected) for grader in graders),
         *(assertion for kind, value in plain for assertion in assertions(kind, value)),
+        *tool_checks([(kind, value) for kind, value in rest if kind in _OF_TOOLS]),
     ]
 
 

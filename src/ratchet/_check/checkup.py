@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, chdir
 from pathlib import Path
 
-from ratchet._check import delivery, setup
+from ratchet._check import arrival, delivery, setup
 from ratchet._check.cases import case_findings
 from ratchet._check.estimate import estimate
 from ratchet._check.idle import idle_findings
@@ -51,12 +51,17 @@ def check_config(config: Path, model: str | None, results: Sequence[Path]) -> Ch
         findings += setup.key_findings(suite, missing)
         findings += [*delivery.delivery_findings(suite), *case_findings(suite.groups)]
         weak, untried = ([], []) if broken else idle_findings(runner, on_ratchet)
+    revisable, misnamed = arrival.sources(suite)
+    cannot_run = any(each.kind == "install" for each in (*broken, *own))
+    parts = arrival.arrivals(suite, revisable, suite.targets if cannot_run else on_ratchet)
+    findings += [*misnamed, *arrival.arrival_findings(parts)]
     estimates = list(_estimates(suite, on_ratchet, model, saved))
     distinct = {repr(finding): finding for finding in (*findings, *weak)}.values()
     return Checkup(
         findings=sorted(distinct, key=lambda finding: finding.level),
         cases=len(suite.tests),
         estimates=estimates,
+        parts=parts,
         eval_runs=sum(each.cases for each in estimates),
         eval_cost=total_cost(each.eval_cost for each in estimates),
         notes=[*notes, *untried, *([] if config.with_name(LOCK).exists() else [_NO_LOCK])],
@@ -82,7 +87,7 @@ def _own_agents(suite: Suite, model: str | None) -> tuple[list[Diagnostic], set[
     agents: dict[AgentConfig, list[Column]] = {}
     for column, target in suite.targets.items():
         config = target.provider["config"]
-        ours = target.script and {"agent", "root", "instructions"} <= config.keys()
+        ours = target.script and {"agent", "root"} <= config.keys()
         if ours and not is_url(config["agent"]):
             agents.setdefault(AgentConfig.of(suite.folder, config), []).append(column)
     findings: list[Diagnostic] = []
@@ -90,14 +95,15 @@ def _own_agents(suite: Suite, model: str | None) -> tuple[list[Diagnostic], set[
     for own, columns in agents.items():
         try:
             with chdir(own.root):
-                function = Function.load(own.agent, own.root)
+                function = Function.load(own.agent, own.root, bool(own.instructions))
             for case in suite.targets[columns[0]].steps:
                 function.bind(case.input, "")
         except (InputError, OSError) as error:
             findings.append(Diagnostic("install", f"{own.agent} cannot run.", str(error)))
             continue
         findings += setup.sdk_findings(own.agent)
-        findings += delivery.function_findings(function, own.instructions)
+        if own.instructions and not function.carrier:
+            findings.append(delivery.reads_for_itself(function, own.instructions))
         if function.takes_episode:
             on_ratchet.update(columns)
             if model in (None, STANDIN):

@@ -1,21 +1,11 @@
-"""Finds instructions that never reach the agent, where that shows without a run.
+"""Finds instructions that never reach the agent, where the config alone shows that."""
 
-No provider is called with a marked prompt, as a user's function or URL may pay for a model or
-change real records. So a function is at fault only if it never reads its parameter.
-"""
-
-import ast
-import inspect
 import json
 import re
-import textwrap
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias
 
 from ratchet._check.report import Diagnostic
-from ratchet._errors import InputError
 from ratchet._files import read_text
 from ratchet._own.function import Function
 from ratchet._results.records import Column
@@ -23,13 +13,10 @@ from ratchet._runner.settings import LARGEST_CONFIG
 from ratchet._runner.suite import Suite, Target
 from ratchet._terminal import listing
 
-_Definition: TypeAlias = ast.FunctionDef | ast.AsyncFunctionDef
-
 _PLACEHOLDER = re.compile(r"\{\{-?\s*([A-Za-z_]\w*)[\w.]*\s*-?\}\}")
 _BUILT_IN = {"env", "loop", "_conversation", "true", "false", "none"}
 _PATH = re.compile(r"file://[^\n]+|\S+\.\*?(md|txt|j2)")
 _TEMPLATING_OFF = re.compile(r"PROMPTFOO_DISABLE_TEMPLATING\W+(true|1)", re.IGNORECASE)
-_PASS_IT = "Pass it to the model."
 
 
 def delivery_findings(suite: Suite) -> Iterator[Diagnostic]:
@@ -51,19 +38,12 @@ def delivery_findings(suite: Suite) -> Iterator[Diagnostic]:
         yield _lost("Some cases never call the agent.", "Remove their providerOutput.", fixed)
 
 
-def function_findings(function: Function, instructions: Path) -> Iterator[Diagnostic]:
-    if function.carrier is None:
-        yield _at_risk(
-            f"{function.name} takes no instructions, so no draft can reach it, and a run counts "
-            f"only if it opens {instructions.name} itself.",
-            "Give it a parameter named `instructions`.",
-        )
-        return
-    with suppress(AttributeError, OSError, TypeError):  # There is no source to read.
-        source = textwrap.dedent(inspect.getsource(function.call))
-        node = _definition(source, function.call.__name__)
-        if node and not _reads(node, function.carrier):
-            yield _lost(f"{function.name} never uses `{function.carrier}`.", _PASS_IT)
+def reads_for_itself(function: Function, instructions: Path) -> Diagnostic:
+    return _at_risk(
+        f"{function.name} takes no instructions, so no draft can reach it, and a run counts "
+        f"only if it opens {instructions.name} itself.",
+        "Give it a parameter named `instructions`.",
+    )
 
 
 def _template(column: Column, suite: Suite) -> Iterator[Diagnostic]:
@@ -93,38 +73,6 @@ def _provider(target: Target) -> Iterator[Diagnostic]:
         request = url + json.dumps(target.provider["config"])
         if not re.search(r"\{\{[^}]*\bprompt\b|file://|transformRequest", request):
             yield _lost(f"The request to {url} lacks " + "{{prompt}}.", "Add it to `body`.")
-    elif target.script:
-        path, name = target.script
-        with suppress(InputError):  # The check of the install reports a broken file.
-            node = _definition(read_text(path), name)
-            if node and node.args.args and not _may_read_prompt(node):
-                yield _lost(
-                    f"{name} in {path.name} never uses `{node.args.args[0].arg}`.", _PASS_IT
-                )
-
-
-def _definition(source: str, name: str) -> _Definition | None:
-    """None also for a decorated function, as its decorator may use what it does not."""
-    with suppress(SyntaxError, ValueError):
-        for node in ast.parse(source).body:
-            if isinstance(node, _Definition) and node.name == name and not node.decorator_list:
-                return node
-    return None
-
-
-def _reads(function: ast.AST, name: str) -> bool:
-    names = (node for node in ast.walk(function) if isinstance(node, ast.Name))
-    return any(isinstance(node.ctx, ast.Load) and node.id in (name, "locals") for node in names)
-
-
-def _may_read_prompt(function: _Definition) -> bool:
-    """The context holds the prompt too, so any use of it but for its vars may be that."""
-    if _reads(function, function.args.args[0].arg):
-        return True
-    for context in function.args.args[2:3]:
-        body = "\n".join(map(ast.unparse, function.body))
-        return bool(re.search(rf"\b{context.arg}\b(?!(\[|\.get\()'vars')", body))
-    return bool(function.args.vararg)
 
 
 def _lost(message: str, fix: str, cases: Sequence[str] = ()) -> Diagnostic:

@@ -1,7 +1,9 @@
 """Finds the cases that an agent passes by doing nothing. No model is called."""
 
+import json
 from collections.abc import Collection, Sequence
 
+from ratchet._agent.steps import RECORDED, Transcript
 from ratchet._check.cases import checks
 from ratchet._check.report import Diagnostic
 from ratchet._files import read_text
@@ -71,7 +73,12 @@ def _reads_steps(case: Case) -> bool:
 
 
 def _answer(runner: Runner, wanted: Sequence[Wanted]) -> list[Run]:
-    replies = [(*each, {"output": reply, "cost": 0}) for each in wanted for reply in ("", APOLOGY)]
+    no_steps = {RECORDED: json.dumps(Transcript("", "", {}, ()).to_json())}
+    replies = [
+        (*each, {"output": reply, "cost": 0, "metadata": no_steps})
+        for each in wanted
+        for reply in ("", APOLOGY)
+    ]
     rows = zip(replies, runner.grade(replies), strict=True)
     return [read_run({"id": "", **row}, column, case) for (column, case, _), row in rows]
 

@@ -33,6 +33,14 @@ class Estimate:
 
 
 @dataclass(frozen=True, slots=True)
+class Arrival:
+    part: str
+    provider: str
+    arrives: bool | None
+    """Whether a mark in it reached the model. None where that could not be tried."""
+
+
+@dataclass(frozen=True, slots=True)
 class Checkup:
     findings: Sequence[Diagnostic]
     cases: int = 0
@@ -41,6 +49,8 @@ class Checkup:
     eval_cost: float | None = None
     notes: Sequence[str] = ()
     """What could not be tested or priced."""
+    parts: Sequence[Arrival] = ()
+    """The text that may be revised."""
     format: int = 1
 
     @property

@@ -3,6 +3,7 @@
 from ratchet._check.report import Checkup, Estimate
 from ratchet._terminal import dollars, listing, plural, table
 
+_ARRIVALS = {True: "reaches the model", False: "did not reach the model", None: "not tried"}
 _HEADINGS = ("Version", "Eval runs", "Cost", "Gate runs", "Cost")
 
 
@@ -14,6 +15,13 @@ def render(checkup: Checkup) -> str:
         lines += ["", f"{finding.level.capitalize()}: {finding.message}"]
         lines += [f"  Cases: {listing(finding.cases, 10)}"] if finding.cases else []
         lines.append(f"  {finding.fix}")
+    if checkup.parts:
+        several = len({each.provider for each in checkup.parts}) > 1
+        lines += ["", "Text that may be revised:"]
+        lines += [
+            f"  {p.part}{f' on {p.provider}' * several}: {_ARRIVALS[p.arrives]}"
+            for p in checkup.parts
+        ]
     if checkup.estimates:
         cost = "" if checkup.eval_cost is None else f", for about {dollars(checkup.eval_cost)}"
         lines += ["", table(_HEADINGS, [_row(estimate) for estimate in checkup.estimates])]

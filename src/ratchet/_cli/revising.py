@@ -22,6 +22,13 @@ Out = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="Where to write the version. Default: beside its parent."),
 ]
+Parts = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--part", metavar="FILE[:NAME]", help="Text to revise. Default: what the config holds."
+    ),
+]
+Apply = Annotated[bool, typer.Option("--apply", help="Also make the edit in the files themselves.")]
 EvidenceTokens = Annotated[
     int, typer.Option(metavar="N", min=1_000, help="The most evidence that one request holds.")
 ]

@@ -7,6 +7,9 @@ from ratchet._results.records import Case, Run
 from ratchet._revise.history import Attempt
 from ratchet._revise.reviser import Draft
 
+REFERENCE = "\0"
+"""In place of a text: the column that `--match` names, as it is."""
+
 
 class Backend(Protocol):
     def run(self, jobs: Sequence[tuple[str, Case]]) -> Sequence[Run]:

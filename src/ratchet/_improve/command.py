@@ -1,15 +1,17 @@
 """`ratchet improve` on a promptfoo project: sets the loop up, and writes down how it ended."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from os.path import relpath
 from pathlib import Path
+from typing import Literal
 
 from ratchet._compare.totals import add_up
 from ratchet._errors import InputError
-from ratchet._files import create_if_absent, digest
 from ratchet._improve import loop
-from ratchet._improve.confirm import check_enough, reach
+from ratchet._improve.confirm import HIGHER, Aim, check_enough, reach
+from ratchet._improve.cuts import uncovered
 from ratchet._improve.examples import Examples
 from ratchet._improve.live import LiveBackend
 from ratchet._improve.report import HeldOut, Improvement, payback
@@ -20,11 +22,13 @@ from ratchet._models.standin import STANDIN_LABEL
 from ratchet._results.records import Column
 from ratchet._revise import history
 from ratchet._revise.command import diff
-from ratchet._revise.guards import Guards
-from ratchet._revise.parent import Parent, check_free, choose, locate, part
-from ratchet._revise.reviser import Draft, choose_model
+from ratchet._revise.finding import find_source
+from ratchet._revise.parent import Parent, check_free, choose
+from ratchet._revise.reviser import Draft, Goal, choose_model
+from ratchet._revise.source import Source
 from ratchet._revise.spending import Bill
 from ratchet._runner.runner import Runner
+from ratchet._runner.trees import is_in_git
 from ratchet._terminal import listing
 
 FINALISTS = Path("results", "finalists")
@@ -39,75 +43,96 @@ class Options:
     evidence_tokens: int
     max_growth: int
     examples: bool
-    part: Path | None
-    """A file to revise in place of the config's prompt."""
+    parts: Sequence[str]
+    apply: bool
+    goal: Goal
+    match: str | None
+    """The label of a column to come within the margin of."""
+    margin: float | None
+    """In points."""
 
 
 def improve(runner: Runner, options: Options) -> Improvement:
-    column = _start(runner, options)
-    parent = (
-        part(options.part, runner.suite.folder)
-        if options.part
-        else locate(column, [runner.suite.folder])
-    )
+    suite = runner.suite
+    reference = suite.table.find(options.match) if options.match else None
+    column = _start(runner, options, reference)
+    source = find_source(column, suite.config, options.parts, runner.cases(column))
+    if not (source.prompt or is_in_git(suite.folder)):
+        raise InputError("This text is tried in a copy of the git working tree. Run `git init`.")
+    margin = (suite.settings.margin if options.margin is None else options.margin) or 0
+    goal: Literal["accuracy", "cost", "match"] = "match" if reference else options.goal
+    aim = HIGHER if goal == "accuracy" else Aim(goal, margin / 100)
     standin = column.provider.endswith(STANDIN_LABEL)
     model = choose_model(options.reviser, standin) if options.reviser or standin else None
-    if not (model or options.examples):
+    if not (model or options.examples or goal == "cost"):
         raise InputError("With --no-examples only a model can revise. Name one with --reviser.")
-    backend = LiveBackend(runner, column, parent, model, in_copy=bool(options.part))
+    backend = LiveBackend(runner, column, source, model, reference)
     if unchecked := [case.name for case in runner.cases(column) if not case.assertions]:
         backend.say(f"Left out, as they have no checks: {listing(unchecked)}")
     cases = split([case for case in runner.cases(column) if case.assertions])
     check_enough(cases, runner.budget.max_runs)
-    backend.say(f"Improving {relpath(parent.path)} on {column.provider}. {reach(cases)}")
+    parts = listing([part.label() for part in source.parts], 10)
+    backend.say(f"Improving {parts} on {column.provider}. {reach(cases) * (aim == HIGHER)}".strip())
     if not model:
-        backend.say("No --reviser is named, so only worked examples are tried.")
-    guards = Guards(parent.path.suffix, len(parent.text) + options.max_growth)
+        alone = "cuts" if goal == "cost" else "worked examples"
+        backend.say(f"No --reviser is named, so only {alone} are tried.")
+    guards = source.guards(options.max_growth)
     settings = loop.ProposerSettings(
         model and backend, guards, options.evidence_tokens, options.examples
     )
-    ending = loop.improve(backend, settings, parent.text, cases)
+    ending = loop.improve(backend, settings, source.parent.text, cases, aim)
     if ending.confirmed:
         runner.store.once(_WRITING, lambda: {"from": [column.prompt, column.provider]})
-    return _conclude(runner, backend, parent, cases, ending, options.out)
+    return _conclude(runner, backend, source, cases, ending, options)
 
 
-def _start(runner: Runner, options: Options) -> Column:
+def _start(runner: Runner, options: Options, reference: Column | None) -> Column:
     """A command that was stopped as it wrote its version ends that job, and starts no other."""
     writing = [row["from"] for row in runner.store.notes(_WRITING)]
     agents: dict[frozenset[str], list[Column]] = {}
     for column in runner.columns:
         if [column.prompt, column.provider] in writing:
             return column
-        agents.setdefault(frozenset(case.id for case in runner.cases(column)), []).append(column)
+        if not reference or column.provider != reference.provider:
+            agents.setdefault(frozenset(c.id for c in runner.cases(column)), []).append(column)
     check_free(options.out)
-    return choose(runner.suite.table, list(agents.values()), options.start)
+    if not agents and reference:
+        raise InputError("--match needs a second provider in the config, to revise for.")
+    column = choose(runner.suite.table, list(agents.values()), options.start)
+    if reference and (column == reference or runner.cases(column) != runner.cases(reference)):
+        raise InputError("--match must name another column, which has the same cases.")
+    return column
 
 
 def _conclude(
     runner: Runner,
     backend: LiveBackend,
-    parent: Parent,
+    source: Source,
     cases: Split,
     ending: loop.Ending,
-    out: Path | None,
+    options: Options,
 ) -> Improvement:
+    parent = source.parent
     revising = Bill.of(backend.replies)
     totals = add_up([run for runs in runner.results().runs.values() for run in runs])
     runs = Bill(runner.spent.runs, totals.tokens, total_cost([totals.cost, totals.judge_cost]))
     confirmation, text = ending.confirmation, ending.finalist.text
     path = ""
-    if confirmation:
-        path = relpath(_write(backend, parent, ending, revising, out))
+    if confirmation and text != parent.text:
+        path = relpath(_write(backend, source, ending, revising, options.out))
+    is_version = bool(path) and ending.confirmed
     held_out = HeldOut.of(confirmation.evidence, cases.holdout) if confirmation else None
     return Improvement(
-        outcome="confirmed" if ending.confirmed else "unconfirmed" if path else "unchanged",
+        outcome="confirmed" if is_version else "unconfirmed" if path else "unchanged",
         reason=confirmation.finding.reason if confirmation else "No revision did better.",
         stopped=ending.stopped,
         parent=relpath(parent.path),
-        version=path if ending.confirmed else None,
+        version=path if is_version else None,
         finalist=path if path and not ending.confirmed else None,
         diff=diff(parent.text, text, relpath(parent.path), path),
+        texts=(parent.text, text),
+        applied=source.apply(text) if is_version and options.apply else [],
+        uncovered=uncovered(ending.finalist.steps, [*cases.train, *cases.holdout]),
         train_cases=len(cases.train),
         holdout_cases=len(cases.holdout),
         holdout_marked=cases.marked,
@@ -135,18 +160,17 @@ def _conclude(
 
 
 def _write(
-    backend: LiveBackend, parent: Parent, ending: loop.Ending, bill: Bill, out: Path | None
+    backend: LiveBackend, source: Source, ending: loop.Ending, bill: Bill, out: Path | None
 ) -> Path:
     """The finalist, as a version if it is confirmed, and its line in the history."""
-    text = ending.finalist.text
+    parent, text = source.parent, ending.finalist.text
     if ending.confirmed:
-        path = parent.write_once(text, out)
+        path = source.write(text, out, reuse=True)
         backend.put_on_record("version", _whole(parent, ending.finalist, "revised", bill), path)
         return path
-    name = f"{parent.path.stem}-{digest(text)[:8]}{parent.path.suffix}"
-    create_if_absent(parent.project / FINALISTS / name, parent.as_saved(text))
+    path = source.set_aside(text, FINALISTS)
     backend.put_on_record("finalist", _whole(parent, ending.finalist, "unconfirmed", bill))
-    return parent.project / FINALISTS / name
+    return path
 
 
 def _whole(parent: Parent, finalist: Candidate, status: history.AttemptStatus, bill: Bill) -> Draft:

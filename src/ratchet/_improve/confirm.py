@@ -8,12 +8,14 @@ import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Literal
 
 from ratchet._errors import InputError
 from ratchet._gate import rules
 from ratchet._gate.rules import Finding
 from ratchet._gate.trial import SettledError, Trial
-from ratchet._improve.backend import Backend
+from ratchet._improve.backend import REFERENCE, Backend
 from ratchet._improve.split import Split
 from ratchet._improve.training import RESERVE, Candidate
 from ratchet._results.records import Case, Run
@@ -43,6 +45,16 @@ _SMALLEST_GROUP = 3
 
 _NO_GAIN = Finding("blocked", "The held-out cases do not confirm a gain.")
 _UNCLEARED = Finding("inconclusive", "It saves, but the budget did not clear every held-out case.")
+
+
+@dataclass(frozen=True, slots=True)
+class Aim:
+    goal: Literal["accuracy", "cost", "match"] = "accuracy"
+    margin: float = 0
+    """The net fall in pass rate that the last two allow, as a fraction."""
+
+
+HIGHER = Aim()
 
 
 @dataclass(slots=True)
@@ -76,11 +88,13 @@ def reach(cases: Split) -> str:
     )
 
 
-def confirm(backend: Backend, start: str, finalist: Candidate, cases: Split) -> Confirmation:
+def confirm(
+    backend: Backend, start: str, finalist: Candidate, cases: Split, aim: Aim
+) -> Confirmation:
     critical = [case for case in (*cases.train, *cases.holdout) if case.critical]
     critical += [case for case, run in finalist.runs.items() if run.critical_failures]
     by_id = {case.id: case for case in (*cases.train, *cases.holdout)}
-    texts = start, finalist.text
+    texts = REFERENCE if aim.goal == "match" else start, finalist.text
     candidates: set[str] = set()
 
     def supply(wanted: Sequence[tuple[int, str]], _: object) -> Sequence[Run]:
@@ -99,7 +113,10 @@ def confirm(backend: Backend, start: str, finalist: Candidate, cases: Split) -> 
     question = _IsItBetter(trial, backend.runs_left, cases.holdout)
     try:
         trial.run([(CANDIDATE, case.id) for case in critical])
-        finding = question.decide({step.goal for step in finalist.steps})
+        if aim.goal == "accuracy":
+            finding = question.decide({step.goal for step in finalist.steps})
+        else:
+            finding = question.is_as_good(aim, 1 - len(finalist.text) / len(start))
     except SettledError as settled:
         invalid = settled.finding.outcome == "inconclusive"
         return Confirmation(settled.finding, question.evidence, invalid=invalid)
@@ -133,6 +150,35 @@ class _IsItBetter:
                 break
             alpha -= early
         return self._gain(goals, alpha) or _NO_GAIN
+
+    def is_as_good(self, aim: Aim, shorter_by: float) -> Finding:
+        """Whether the pass rate is within the margin, and for the goal of cost, at a saving."""
+        self._draw(self._cases)
+        cost = rules.cost_of(self.evidence.by_case())
+        saves = cost and cost.rise < 0 and cost.p_value(-1) <= ALPHA
+        if cost and saves:
+            saving = f"A saving of {-cost.rise:.1%} in {cost.name} is confirmed."
+        elif cost:
+            saving = f"No saving in {cost.name} is confirmed."
+        else:
+            saving = "The provider reports no tokens, so no saving is measured."
+        if aim.goal == "cost":
+            if not saves and (cost or shorter_by <= 0):
+                return Finding("blocked", saving)
+            saving += f" The text is {shorter_by:.0%} shorter." * (shorter_by > 0)
+            if not aim.margin:
+                return self._cleared(Finding("pass", saving, "cost"))
+        tallies = self.evidence.tallies
+        for _ in range(_ROUNDS[2]):  # Those that rose run again too, or luck would hide a fall.
+            self._draw([c for c in self._pairs if tallies[c.id].change and self._is_open(c)])
+        margin = f"the margin of {100 * aim.margin:g} points"
+        if len(self._pairs) < len(self._cases):
+            return Finding("inconclusive", "The budget did not reach every held-out case.")
+        if (fall := -fmean(tally.change for tally in tallies.values())) > aim.margin + 1e-9:
+            return Finding("blocked", f"It is {100 * fall:.1f} points lower, past {margin}.")
+        if fallen := self._fallen_groups():
+            return Finding("blocked", f"It is within {margin}, but these fell: {listing(fallen)}.")
+        return Finding("pass", f"The held-out pass rate is within {margin}. {saving}", "cost")
 
     def _gain(self, goals: Collection[Goal], alpha: float) -> Finding | None:
         """Only a gain that the search aimed at is tested, so the others take none of `alpha`."""

@@ -6,11 +6,13 @@ from pathlib import Path
 
 from ratchet._errors import InputError
 from ratchet._files import digest
+from ratchet._improve.backend import REFERENCE
+from ratchet._improve.variants import variant
 from ratchet._models.interface import Model, Reply, Request, is_real
 from ratchet._results.records import Case, Column, Row, Run
 from ratchet._revise import earlier, history
-from ratchet._revise.parent import Parent
 from ratchet._revise.reviser import Draft
+from ratchet._revise.source import Source
 from ratchet._runner import upgrade
 from ratchet._runner.budget import Budget
 from ratchet._runner.runner import Runner
@@ -24,17 +26,23 @@ class LiveBackend:
     """A `Backend`, and the reviser's `Model` with a memory."""
 
     def __init__(
-        self, runner: Runner, column: Column, parent: Parent, model: Model | None, in_copy: bool
+        self,
+        runner: Runner,
+        column: Column,
+        source: Source,
+        model: Model | None,
+        reference: Column | None,
     ) -> None:
+        parent = source.parent
         self.name = model.name if model else ""
         self.replies: list[Reply] = []
         self.made: list[history.Attempt] = []
         self._runner = runner
         self._parent = parent
         self._model = model and StoredModel(model, runner.store, self._before_paying)
-        self._in_copy = in_copy
+        self._source = source
         self._start = column
-        self._columns = {parent.text: column}
+        self._columns = {parent.text: column, REFERENCE: reference or column}
         recorded = earlier.recorded(parent)  # A damaged history is found before a run is paid for.
         # A command that resumes must not take its own attempts for earlier ones.
         began = self._once("began", lambda: {"time": history.now()})["time"]
@@ -102,10 +110,6 @@ class LiveBackend:
 
     def _column(self, text: str) -> Column:
         if text not in self._columns:
-            mark, parent, runner = f"+{len(self._columns)}", self._parent, self._runner
-            self._columns[text] = (
-                runner.with_files(self._start, mark, {parent.path: parent.as_saved(text)})
-                if self._in_copy
-                else runner.with_prompt(self._start, mark, parent.loaded(text))
-            )
+            mark = f"+{len(self._columns) - 1}"
+            self._columns[text] = variant(self._runner, self._start, self._source, text, mark)
         return self._columns[text]

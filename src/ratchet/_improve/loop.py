@@ -4,16 +4,19 @@ Each choice follows from the runs and the replies alone. So the command resumes 
 from the top, with those that it has paid for replayed.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
-from ratchet._improve.backend import Backend
-from ratchet._improve.confirm import Confirmation, confirm
+from ratchet._improve.backend import REFERENCE, Backend
+from ratchet._improve.confirm import HIGHER, Aim, Confirmation, confirm
+from ratchet._improve.cuts import Cuts
 from ratchet._improve.examples import Examples, is_copied
 from ratchet._improve.inputs import Inputs
 from ratchet._improve.lessons import Lessons
 from ratchet._improve.proposers import Edits, Proposer, Schedule
+from ratchet._improve.saving import Saving
 from ratchet._improve.search import OUT_OF_BUDGET, Search
 from ratchet._improve.split import Split
 from ratchet._improve.training import Candidate, Training
@@ -22,6 +25,9 @@ from ratchet._results.records import Case, Run
 from ratchet._revise import placing
 from ratchet._revise.guards import Guards
 from ratchet._runner.budget import BudgetSpentError
+
+_COST_PATIENCE = 2
+_MATCHED_CASES = 30
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +57,9 @@ class Ending:
         return self.confirmation is not None and self.confirmation.finding.outcome == "pass"
 
 
-def improve(backend: Backend, settings: ProposerSettings, start: str, cases: Split) -> Ending:
+def improve(
+    backend: Backend, settings: ProposerSettings, start: str, cases: Split, aim: Aim = HIGHER
+) -> Ending:
     inputs, guards = Inputs(cases.train, start), replace(settings.guards, cases=cases.train)
     prose = cache(partial(placing.prose, suffix=guards.suffix))
 
@@ -63,20 +71,45 @@ def improve(backend: Backend, settings: ProposerSettings, start: str, cases: Spl
     proposers += [Examples(inputs, guards, cases.holdout)] if settings.examples else []
     proposers += [Lessons(settings.reviser, inputs, guards)] if settings.reviser else []
     schedule = Schedule(proposers, backend.attempts())
-    search = Search(backend, Training(backend, cases.train, copied), start)
+    search = Search(backend, training := Training(backend, cases.train, copied), start)
+    cheaper = edits and replace(edits, goal="cost")
     try:
-        stopped = search.raise_accuracy(schedule)
-        search.prune(partial(placing.undo, suffix=guards.suffix))
-        if edits and not schedule.is_refused(edits):
-            search.cut_cost(replace(edits, goal="cost"))
+        if aim.goal == "cost":
+            saving = Saving(training, aim.margin, asked=True)
+            search.cut_cost(Cuts(guards), saving, patience=math.inf)
+            if cheaper:
+                search.cut_cost(cheaper, saving, _COST_PATIENCE)
+            stopped = "No more was found to cut." if saving.cases(search.best) else OUT_OF_BUDGET
+        else:
+            stopped = search.raise_accuracy(schedule, _enough(training, aim))
+            search.prune(partial(placing.undo, suffix=guards.suffix))
+            if cheaper and aim == HIGHER and not schedule.is_refused(cheaper):
+                search.cut_cost(cheaper, Saving(training, 0, asked=False), _COST_PATIENCE)
     except BudgetSpentError:
         stopped = OUT_OF_BUDGET
     finalist, short = search.best, stopped == OUT_OF_BUDGET
-    if finalist.text == start:
+    if finalist.text == start and aim.goal != "match":
         return Ending(finalist, stopped, search.lost(), None, short)
     backend.say(f"Testing the finalist on {len(cases.holdout):,} held-out cases.")
-    found = confirm(backend, start, finalist, cases)
+    found = confirm(backend, start, finalist, cases, aim)
     short = short or found.invalid or backend.runs_left() < 2
     return Ending(
         finalist, stopped, search.lost(), found, short and found.finding.outcome != "pass"
     )
+
+
+def _enough(training: Training, aim: Aim) -> Callable[[Candidate], bool]:
+    """Whether a version passes about as many of some training cases as the column to match."""
+    if aim.goal != "match":
+        return lambda _: False
+    reference = Candidate(REFERENCE)
+    training.run(reference, training.waiting(reference)[:_MATCHED_CASES])
+    needed = len(reference.cases("passed")) - aim.margin * len(reference.runs)
+
+    def is_enough(version: Candidate) -> bool:
+        training.run(
+            version, [case for case in training.waiting(version) if case in reference.runs]
+        )
+        return len(reference.runs.keys() & {*version.cases("passed")}) >= needed
+
+    return is_enough

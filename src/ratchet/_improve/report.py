@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal, Self
 
@@ -68,6 +68,12 @@ class Improvement:
     finalist: str | None
     """Where an unconfirmed one is kept."""
     diff: str
+    texts: tuple[str, str] = field(repr=False)
+    """Before and after."""
+    applied: Sequence[str]
+    """The files that were edited in place."""
+    uncovered: Sequence[str]
+    """What was cut, and has no word in common with any case."""
     train_cases: int
     holdout_cases: int
     holdout_marked: bool

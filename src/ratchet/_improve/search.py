@@ -6,15 +6,14 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from ratchet._files import digest
-from ratchet._gate.rules import TOLERATED_RISE, Amount, cost_of, time_of
 from ratchet._improve.backend import Backend
 from ratchet._improve.proposers import Observations, Proposer, Schedule
+from ratchet._improve.saving import Saving
 from ratchet._improve.screening import PASSES, Screening
 from ratchet._improve.training import Candidate, Training
-from ratchet._results.records import Case, samples_by_case
+from ratchet._results.records import Case
 from ratchet._revise.effect import measure
 from ratchet._revise.proposal import Edit
-from ratchet._statistics.pairs import PairedRuns
 from ratchet._terminal import plural
 
 Screen: TypeAlias = Callable[[Candidate, Sequence[Case]], bool]
@@ -30,17 +29,10 @@ SECOND_LOOK = 40
 """Failures in hand, before dropped revisions get another chance."""
 FEWEST = 30
 """Cases, on which a shorter version must do as well."""
-COST_CASES = 20
-"""Passing cases, on which a saving is tried."""
-COST_PATIENCE = 2
-LEAST_SAVING = 0.01
-"""As a fraction of the cost."""
 
 OUT_OF_BUDGET = "The search spent its share of the budget."
 _STALLED = "Progress stopped."
 _REPEATED = "The same revision was tried before."
-_LIKELY = 0.13
-"""The p-value of a saving that is worth confirming. Three cases can reach it."""
 _BATCH = 2, 12
 """The fewest and the most cases that run at once, to find failures."""
 
@@ -55,10 +47,10 @@ class Search:
         self._tried = {a.result_sha256 for a in backend.attempts() if a.status == "dropped"}
         self._tried.add(digest(start))
 
-    def raise_accuracy(self, schedule: Schedule) -> str:
+    def raise_accuracy(self, schedule: Schedule, is_enough: Callable[[Candidate], bool]) -> str:
         """Says why it ended."""
         idle = 0
-        while True:
+        while not is_enough(self.best):
             self._collect(FAILURES * (1 + min(idle, 3) * self._screening.is_wary))
             if proposer := schedule.next():
                 self._collect(proposer.failures(list(self.best.runs.values())))
@@ -82,16 +74,13 @@ class Search:
             elif {"unchanged", "insufficient_evidence"} & {*fates}:
                 self._showings.update(failures * (SHOWINGS // 2))  # It has nothing to say of them.
             idle = 0 if "kept" in fates else idle + ("dropped" in fates)
+        return "The training cases are within the margin."
 
-    def cut_cost(self, proposer: Proposer) -> None:
+    def cut_cost(self, proposer: Proposer, saving: Saving, patience: float) -> None:
+        """Until so many revisions in a row are dropped, or the proposer has no more."""
         idle = 0
-        while idle < COST_PATIENCE and any(r.usage or r.seconds for r in self.best.runs.values()):
-            lacking = max(0, COST_CASES - len(self.best.runs))
-            self._training.run(self.best, self._training.waiting(self.best)[:lacking])
-            cases = self.best.cases("passed")[:COST_CASES]
-            if not cases or self._training.runs_left() < len(cases):
-                return
-            fates = self._turn(proposer, cases, self._saves)
+        while idle < patience and (cases := saving.cases(self.best)):
+            fates = self._turn(proposer, cases, saving.saves)
             if not {"kept", "dropped"} & {*fates}:
                 return
             idle = 0 if "kept" in fates else idle + 1
@@ -146,17 +135,6 @@ class Search:
         self.best = found or self.best
         return found is not None
 
-    def _saves(self, child: Candidate, shown: Sequence[Case]) -> bool:
-        parent = child.parent
-        self._training.run(child, shown)
-        self._training.run(child, child.cases("failed"))  # One slip does not sink it; two do.
-        evidence = PairedRuns.of(*(samples_by_case(each.runs.values()) for each in (parent, child)))
-        cost, time = cost_of(evidence), time_of(evidence)
-        # These runs were not interleaved, so a rise in time is left for the confirmation to judge.
-        affordable = not cost or cost.rise <= TOLERATED_RISE
-        cheaper = _fell(cost, LEAST_SAVING) or (_fell(time, TOLERATED_RISE) and affordable)
-        return cheaper and all(tally.change >= 0 for tally in evidence.tallies.values())
-
     def _for_pruning(self) -> int:
         """Runs to keep back. Where revisions reshuffle cases, some are kept by luck."""
         lucky = self._screening.reshuffles and not self._screening.repeats_differ
@@ -206,7 +184,3 @@ class Search:
 
 def _net(version: Candidate) -> int:
     return version.flips("failed").flipped - version.flips("passed").flipped
-
-
-def _fell(amount: Amount | None, least: float) -> bool:
-    return amount is not None and amount.rise <= -least and amount.p_value(-1) <= _LIKELY

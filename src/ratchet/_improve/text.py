@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ratchet._improve.report import HeldOut, Improvement, MeanChange
 from ratchet._revise.spending import Bill
+from ratchet._revise.text import how_to_adopt
 from ratchet._terminal import dollars, listing, plural, shown
 
 FORMS = {
@@ -12,6 +13,7 @@ FORMS = {
     "tokens": ("Tokens per task", "{:,.0f}", "{:+,.0f}"),
     "time": ("Seconds per task", "{:,.2f}", "{:+,.2f}"),
 }
+UNCOVERED = "No case covers these cut lines, so nothing shows that they were useless:"
 
 
 def render(report: Improvement) -> str:
@@ -23,12 +25,15 @@ def _lines(report: Improvement) -> Iterator[str]:
         yield f"{report.diff}\n"
     if report.version:
         yield f"Wrote {report.version}. {report.reason}"
+        yield from how_to_adopt(report.version, report.applied)
     else:
         yield f"Kept {report.parent}. {report.reason}"
     if report.finalist:
         yield f"The finalist is unconfirmed, and is no version: {report.finalist}"
     if report.copied:
         yield copied(report)
+    if report.uncovered:
+        yield "\n  ".join([UNCOVERED, *report.uncovered])
     if report.lost:
         yield f"Training cases that once passed, and now fail: {listing(report.lost)}"
     fates = ", ".join(f"{count} {fate}" for fate, count in report.revisions.items())

@@ -11,7 +11,7 @@ from ratchet._files import create
 from ratchet._terminal import listing, plural
 
 CONFIG = "promptfooconfig.yaml"
-_IGNORED = {"results/.gitignore": "/latest*.json\n/evals/\n/finalists/\n"}
+_IGNORED = {"results/.gitignore": "/latest*.json\n/evals/\n/finalists/\n/patches/\n"}
 _NEXT = (
     "ratchet check",
     "promptfoo eval --no-table",

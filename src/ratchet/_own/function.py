@@ -25,9 +25,11 @@ class Function:
     """Those that have a name."""
     takes_more: bool
     """Whether it has `**keywords`."""
+    is_instructed: bool
+    """Whether the project has instructions to give it."""
 
     @classmethod
-    def load(cls, name: str, root: Path) -> Self:
+    def load(cls, name: str, root: Path, is_instructed: bool = True) -> Self:
         """Import `module:function`, from `root` or its `src` before any installed copy."""
         module, _, attribute = name.partition(":")
         if not attribute or module.endswith(".py") or "/" in module:
@@ -45,7 +47,7 @@ class Function:
         except (Exception, SystemExit) as error:
             raise InputError(f"Cannot load {name}: {error!r}") from None
         named = {p.name: p for p in every if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
-        return cls(name, call, named, any(p.kind == p.VAR_KEYWORD for p in every))
+        return cls(name, call, named, any(p.kind == p.VAR_KEYWORD for p in every), is_instructed)
 
     @property
     def takes_episode(self) -> bool:
@@ -54,6 +56,8 @@ class Function:
     @property
     def carrier(self) -> str | None:
         """The parameter that the instructions arrive in. A `prompt` alone is the message."""
+        if not self.is_instructed:
+            return None
         names = (name for name in (_EPISODE, *_INSTRUCTIONS) if name in self.parameters)
         found = next(names, None)
         messages = [name for name in self.parameters if MESSAGE.fullmatch(name)]

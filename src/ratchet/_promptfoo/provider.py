@@ -86,7 +86,13 @@ def failure(error: BaseException, status: object = None) -> dict[str, Any]:
 
 def _response(episode: Episode, outcome: Outcome) -> dict[str, Any]:
     transcript = Transcript(outcome.summary, episode.model.name, outcome.evidence, episode.steps)
-    response = {"output": transcript.to_json(), "latencyMs": round(transcript.seconds * 1000)}
+    milliseconds = round(transcript.seconds * 1000)
+    return {"output": transcript.to_json(), "latencyMs": milliseconds, **measures(transcript)}
+
+
+def measures(transcript: Transcript) -> dict[str, Any]:
+    """Its tokens and its cost, where they are known, as a response gives them."""
+    response: dict[str, Any] = {}
     if usage := transcript.usage:
         response["tokenUsage"] = {
             "total": usage.total,

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from ratchet._files import read_text
 from ratchet._improve import text
 from ratchet._improve.report import Improvement
 from ratchet._report import page
@@ -32,6 +31,5 @@ def _panel(report: Improvement, results: Results, project: Path) -> Panel:
     sides = [(name, [r for r in found if r.case.id in held_out]) for name, found in runs.items()]
     changes = []
     if written := report.version or report.finalist:
-        before, after = (read_text(Path(name)) for name in (report.parent, written))
-        changes.append(change((report.parent, written), before, after, project))
+        changes.append(change((report.parent, written), *report.texts, project))
     return Panel(standings(sides), grid(runs, base=next(iter(runs))), changes)

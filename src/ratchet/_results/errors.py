@@ -57,7 +57,7 @@ def fault_of(row: Row, parts: list[Row], case: Case) -> Fault | None:
     grading, status = row.get("gradingResult") or {}, http_status(row)
     if row.get("failureReason") == _ERROR or not grading:
         said = str(row.get("error") or "The run was not graded.")
-        if status in _REFUSED or _OUTAGE.search(_first_line(said)):
+        if status in _REFUSED or is_outage(said):
             return Fault(_first_line(said), "outside")
         return Fault(_first_line(said), "agent" if _CRASH.match(said) else "unclear")
     # promptfoo grades the body of an HTTP error as if it were the reply.
@@ -70,6 +70,10 @@ def fault_of(row: Row, parts: list[Row], case: Case) -> Fault | None:
     outranked = None in faults and case.threshold is None  # A check that failed settles the run.
     found = None if outranked else next(filter(None, faults), None)
     return found or (None if parts else Fault(NO_CHECKS, "outside"))
+
+
+def is_outage(error: str) -> bool:
+    return bool(_OUTAGE.search(_first_line(error)))
 
 
 def http_status(row: Row) -> int:
@@ -90,7 +94,7 @@ def _of_check(part: Row) -> Fault | None:
         return Fault(told, "outside")
     if not _THREW.match(said):
         return None
-    if _OUTAGE.search(_first_line(reason)):
+    if is_outage(reason):
         return Fault(told, "outside")
     return None if _ON_THE_REPLY.search(reason) else Fault(told, "unclear")
 

@@ -1,9 +1,10 @@
 """Reads one row of promptfoo's results."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
-from ratchet._agent.steps import Transcript, is_amount
+from ratchet._agent.steps import RECORDED, Transcript, is_amount
 from ratchet._models.interface import Usage
 from ratchet._promptfoo.grading import Check
 from ratchet._results.errors import fault_of
@@ -45,6 +46,7 @@ def read_run(row: Row, column: Column, case: Case | None = None) -> Run:
             _amount(response.get("cost")),
             _seconds(row, response),
         )
+        transcript = _recorded(response)
     return Run(
         id=row["id"],
         column=column,
@@ -68,6 +70,11 @@ def read_run(row: Row, column: Column, case: Case | None = None) -> Run:
 def had_secret(row: Row) -> bool:
     """Whether a secret was taken out of the reply, after it was graded."""
     return bool(((row.get("response") or {}).get("metadata") or {}).get("secretHidden"))
+
+
+def _recorded(response: Row) -> Transcript | None:
+    text = (response.get("metadata") or {}).get(RECORDED)
+    return Transcript.from_json(json.loads(text)) if isinstance(text, str) else None
 
 
 def _critical_failures(parts: list[Row], case: Case) -> Iterator[Check]:

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Self
 
@@ -10,12 +10,14 @@ from ratchet._errors import InputError
 from ratchet._models.connect import parse_name, settings_from_environment
 from ratchet._models.interface import Model, Usage, UserMessage, is_real
 from ratchet._models.prices import price
+from ratchet._promptfoo.config import default_config
 from ratchet._results.records import Column, Results, Run
 from ratchet._revise import earlier, history, reviser
 from ratchet._revise.causes import usable
 from ratchet._revise.evidence import Evidence, as_text, gather, tokens_in
-from ratchet._revise.guards import Guards
-from ratchet._revise.parent import Parent, choose, locate
+from ratchet._revise.finding import find_source, prompt_file
+from ratchet._revise.parent import choose
+from ratchet._revise.source import Source
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,8 @@ class Revision:
     diff: str
     left_out: dict[str, int]
     standin: bool
+    applied: Sequence[str]
+    """The files that were edited in place."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,14 +48,23 @@ class Preview:
 
 @dataclass(frozen=True, slots=True)
 class RevisionTask:
-    parent: Parent
+    source: Source
     runs: Sequence[Run]
     evidence: Evidence
 
     @classmethod
-    def prepare(cls, results: Results, start: str | None, tokens: int) -> Self:
+    def prepare(
+        cls,
+        results: Results,
+        start: str | None,
+        tokens: int,
+        config: Path | None = None,
+        parts: Sequence[str] = (),
+    ) -> Self:
         column = choose(results, results.groups(), start)
-        parent = _locate(column)
+        config = config or _project(column) / default_config(_project(column)).name
+        cases = list({run.case: None for run in results.runs[column]})
+        parent = (source := find_source(column, config.absolute(), parts, cases)).parent
         if not (runs := usable(results.runs[column])):
             raise InputError(
                 f"Every run of {results.label(column)} is invalid or held out, so there is nothing "
@@ -63,7 +76,7 @@ class RevisionTask:
         recorded = list(map(earlier.describe, earlier.recorded(parent)))
         known = earlier.with_results(recorded, versions | {parent.path.stem: runs})
         elsewhere = [run for other in others for run in results.runs[other]]
-        return cls(parent, runs, gather(runs, elsewhere, known, tokens))
+        return cls(source, runs, gather(runs, elsewhere, known, tokens))
 
     @property
     def goal(self) -> reviser.Goal:
@@ -71,7 +84,7 @@ class RevisionTask:
 
     def preview(self, name: str | None) -> Preview:
         """Needs no key, and makes no call."""
-        request = reviser.request(self.parent.text, self.goal, self.evidence)
+        request = reviser.request(self.source.parent.text, self.goal, self.evidence)
         [message] = (m.text for m in request.messages if isinstance(m, UserMessage))
         tokens = tokens_in(request.instructions + message + as_text(request.schema))
         vendor, _, model = parse_name(name or "")
@@ -84,34 +97,36 @@ class RevisionTask:
             request.instructions, message, name, tokens, least, most, self.evidence.left_out
         )
 
-    def revise(self, model: Model, growth: int, out: Path | None) -> Revision:
-        parent, text = self.parent, self.parent.text
-        guards = Guards(parent.path.suffix, len(text) + growth)
+    def revise(self, model: Model, growth: int, out: Path | None, apply: bool = False) -> Revision:
+        parent, guards = self.source.parent, self.source.guards(growth)
+        text = parent.text
         attempts = []
         for draft in reviser.drafts(model, text, self.goal, self.evidence, guards, self.runs):
             written = None
             try:
-                written = parent.write(draft.after, out) if draft.after else None
+                written = self.source.write(draft.after, out) if draft.after else None
             finally:  # The reply is paid for, so it is kept even if the version cannot be written.
                 attempts.append(draft.attempt(parent, model.name, written))
                 history.record(parent.project, attempts[-1])
         *refused, last = attempts
         changed = diff(text, draft.after or text, last.parent, str(last.version))
-        return Revision(last, refused, changed, self.evidence.left_out, not is_real(model.name))
+        applied = self.source.apply(draft.after) if apply and draft.after else []
+        standin = not is_real(model.name)
+        return Revision(last, refused, changed, self.evidence.left_out, standin, applied)
 
 
-def _locate(column: Column) -> Parent:
-    """In the config's folder if that is below this one. Otherwise this may be a copy of it."""
+def _project(column: Column) -> Path:
+    """The config's folder if that is below this one. Otherwise this may be a copy of it."""
     here, there = Path.cwd(), Path(column.origin.folder)
-    return locate(column, [there, here] if there.is_relative_to(here) else [here, there])
+    folders = [there, here] if there.is_relative_to(here) else [here, there]
+    with_prompts = (f for f in folders if replace(column.origin, folder=str(f)).paths())
+    return next(with_prompts, folders[0])
 
 
 def _name(column: Column) -> str:
     """As the history knows it, which is by its file. Without one, by its label."""
-    try:
-        return _locate(column).path.stem
-    except InputError:
-        return PurePath(column.prompt).stem
+    parent = prompt_file(column, _project(column))
+    return (parent.path if parent else PurePath(column.prompt)).stem
 
 
 def diff(before: str, after: str, old_name: str, new_name: str) -> str:

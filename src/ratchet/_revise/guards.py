@@ -2,21 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from ratchet._parts.part import SEPARATOR
 from ratchet._results.records import Case, Run
 from ratchet._revise.expected import expected
 from ratchet._revise.memorised import memorised
 from ratchet._revise.parent import as_loaded, parsed
 from ratchet._revise.placing import LOCKED
 from ratchet._revise.proposal import RefusalError
+from ratchet._revise.sections import SEVERAL, form_of, sections
 from ratchet._terminal import clip
 from ratchet._versions import split_rules
 
 _TEMPLATE = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}|\{[{%#]", re.DOTALL)
 _REFERENCE = re.compile(r'"(?:file://|package:)[^"]*')
-_SEPARATOR = re.compile(r"^\s*---\s*$", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,35 +28,49 @@ class Guards:
     """Characters."""
     cases: Sequence[Case] = ()
     """Those that have not run yet expect their answers too."""
+    fit: Callable[[str], object] = str
+    """Raises RefusalError for text that cannot be written back into its files."""
 
     def check(self, before: str, after: str, runs: Sequence[Run]) -> None:
         """Raises RefusalError with the first fault."""
         for fault in self._faults(before, after, runs):
             raise RefusalError(f"The edits {fault}.")
+        self.fit(after)
 
     def _faults(self, before: str, after: str, runs: Sequence[Run]) -> Iterator[str]:
         if after.split() == before.split():
             yield "change nothing"
-        if not split_rules(after)[0].strip():
-            yield "leave no instructions"
         if (excess := len(after) - self.longest) > 0:
             yield f"pass the limit on growth by {excess:,} characters (--max-growth)"
+        if self.suffix != SEVERAL:
+            yield from self._of_one_part(before, after, self.suffix)
+        elif [name for name, _ in sections(after)] != [name for name, _ in sections(before)]:
+            yield "change a line that starts a part"
+        else:
+            for old, new in zip(sections(before), sections(after), strict=True):
+                yield from self._of_one_part(old.text, new.text, form_of(old.text))
+        was, now = as_loaded(before, self.suffix), as_loaded(after, self.suffix)
+        yield from _lost_answers(was, now, [*self.cases, *(run.case for run in runs)])
+        yield from memorised(before, after, runs)
+
+    @staticmethod
+    def _of_one_part(before: str, after: str, suffix: str) -> Iterator[str]:
+        if not split_rules(after)[0].strip():
+            yield "leave no instructions"
         if LOCKED.findall(after) != LOCKED.findall(before):
             yield "change locked text"
         if split_rules(after)[1] != split_rules(before)[1]:
             yield "add or disable a `## Rules` section of code"
-        if self.suffix == ".txt" and _SEPARATOR.search(after):
+        if suffix == ".txt" and SEPARATOR.search(after):
             yield "add a `---` line, which splits a .txt file into two prompts"
         # An escape in JSON or YAML can hide a brace, so the rest looks at what promptfoo loads.
-        was, now = as_loaded(before, self.suffix), as_loaded(after, self.suffix)
-        if (structure := parsed(before, self.suffix)) is not None:
-            if type(parsed(after, self.suffix)) is not type(structure):
-                yield f"break the file's {self.suffix[1:].upper()}. Edit inside its strings"
+        was, now = as_loaded(before, suffix), as_loaded(after, suffix)
+        if (structure := parsed(before, suffix)) is not None:
+            if type(parsed(after, suffix)) is not type(structure):
+                yield f"break the file's {suffix[1:].upper()}. Edit inside its strings"
             if _REFERENCE.findall(now) != _REFERENCE.findall(was):
                 yield "add a reference to a file"
         yield from _template_faults(was, now)
-        yield from _lost_answers(was, now, [*self.cases, *(run.case for run in runs)])
-        yield from memorised(before, after, runs)
 
 
 def _template_faults(before: str, after: str) -> Iterator[str]:

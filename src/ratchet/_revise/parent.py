@@ -1,17 +1,17 @@
-"""Finds the version that a revision starts from, and its file."""
+"""The version that a revision starts from, where that is one file."""
 
 import json
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import yaml
 
 from ratchet._errors import InputError
-from ratchet._files import MEGABYTE, create_if_absent, read_text
+from ratchet._files import create_if_absent, read_text
 from ratchet._results.records import Column, Results
 from ratchet._versions import age, family, next_path
 from ratchet._yaml import past_limits
@@ -22,8 +22,6 @@ PARSERS: dict[str, Callable[[str], object]] = {
     ".yml": yaml.safe_load,
 }
 PLAIN_FILES = (".md", ".txt", ".j2")
-_TEXT_FILES = (*PLAIN_FILES, *PARSERS)
-"""promptfoo runs any other prompt file as a program, and a model may not write one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,33 +92,6 @@ def choose(results: Results, agents: Sequence[Sequence[Column]], name: str | Non
         choices = " or ".join(f"--from {results.label(column)}" for column in newest)
         raise InputError(f"There are several agents. Choose one: {choices}")
     return newest[0]
-
-
-def part(path: Path, project: Path) -> Parent:
-    """A file that the agent reads for itself."""
-    if path.suffix not in _TEXT_FILES:
-        raise InputError(f"--part takes a file of text ({', '.join(_TEXT_FILES)}), not {path}.")
-    return Parent.read(project, path.resolve())
-
-
-def locate(column: Column, projects: Sequence[Path]) -> Parent:
-    """The file that holds the column's text, in the first project that has prompt files."""
-    wanted = plain(column.text)
-    for project in projects:
-        paths = replace(column.origin, folder=str(project)).paths()
-        # Two files can hold one text, so the one that the label names is tried first.
-        for path in sorted(paths, key=lambda path: path.stem != Path(column.prompt).stem):
-            if path.suffix in _TEXT_FILES and path.is_file() and path.stat().st_size <= MEGABYTE:
-                parent = Parent.read(project, path)
-                if plain(parent.loaded(parent.text)) == wanted:
-                    return parent
-        if paths:
-            break  # This is the project, and another copy of it is not ours to write in.
-    raise InputError(
-        f"No prompt file holds the text that {column.prompt[:60]!r} was evaluated with. "
-        f"Keep the prompt in a file of its own ({', '.join(_TEXT_FILES)}), "
-        "and evaluate again after an edit."
-    )
 
 
 def plain(text: str) -> str:

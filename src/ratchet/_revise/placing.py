@@ -11,6 +11,7 @@ import yaml
 
 from ratchet._revise.parent import PARSERS
 from ratchet._revise.proposal import Edit, RefusalError
+from ratchet._revise.sections import SEVERAL, Section, form_of, joined, sections
 from ratchet._versions import split_rules
 
 LESSONS, EXAMPLES = "## Lessons", "## Examples"
@@ -25,12 +26,17 @@ _CLOSES = re.compile(r"\{%-?\s*end")
 
 def prose(text: str, suffix: str) -> str:
     """The instructions in a prompt file. In a chat prompt, that is its system or first message."""
+    if suffix == SEVERAL:
+        return prose(first := sections(text)[0].text, form_of(first))
     node = _message(text) if suffix in PARSERS else None
     return node.value if node else split_rules(text)[0]
 
 
 def with_prose(text: str, suffix: str, change: Callable[[str], str]) -> str:
     """The file with other instructions. All else stays as it is, byte for byte."""
+    if suffix == SEVERAL:
+        (name, first), *rest = sections(text)
+        return joined([Section(name, with_prose(first, form_of(first), change)), *rest])
     if suffix not in PARSERS:
         instructions, rules = split_rules(text)
         return change(instructions) + rules

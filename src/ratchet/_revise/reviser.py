@@ -21,6 +21,7 @@ from ratchet._revise.guards import Guards
 from ratchet._revise.parent import Parent
 from ratchet._revise.placing import apply
 from ratchet._revise.proposal import Edit, Proposal, ProposalStatus, RefusalError, schema
+from ratchet._revise.sections import sections
 from ratchet._secrets import redact
 from ratchet._versions import split_rules
 
@@ -35,6 +36,10 @@ _GOALS = {
     "cost": "Remove work that serves no purpose, and keep every check that has one. If there is "
     "none, give the status `unchanged` and no edits.",
 }
+_OF_PARTS = """
+The instructions are in parts, such as prompts and the descriptions of tools. Leave each line that
+starts a part as it is. Edit any part that is at fault. An empty `old` appends to the first.
+"""
 _STATUSES: dict[Goal, Sequence[ProposalStatus]] = {
     "accuracy": ("revised", "insufficient_evidence"),
     "cost": ("revised", "unchanged", "insufficient_evidence"),
@@ -94,7 +99,7 @@ def request(text: str, goal: Goal, evidence: Evidence, refused: Sequence[Draft] 
             for draft in refused
         ],
     }
-    brief = f"{_BRIEF}\n{_GOALS[goal]}\n"
+    brief = f"{_BRIEF}\n{_GOALS[goal]}\n{_OF_PARTS if sections(text) else ''}"
     return Request(
         brief, [UserMessage(as_text(given))], schema=schema(_STATUSES[goal], bounded=True)
     )

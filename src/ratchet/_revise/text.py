@@ -1,7 +1,7 @@
 """A revision, for the terminal."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from ratchet._models.interface import total_cost, total_usage
 from ratchet._revise.command import Preview, Revision
@@ -14,6 +14,7 @@ def render(revision: Revision) -> str:
     lines = [f"Refused: {refused.rationale}" for refused in revision.refused]
     if attempt.version:
         lines += [f"Wrote {attempt.version}. {attempt.rationale}", "", revision.diff, ""]
+        lines += how_to_adopt(attempt.version, revision.applied)
         for number, edit in enumerate(attempt.edits, 1):
             cases = f" ({listing(edit.cases, 3)})" if edit.cases else ""
             lines.append(f"Edit {number}: {edit.why}{cases}")
@@ -26,6 +27,14 @@ def render(revision: Revision) -> str:
         f"Cost: {dollars(total_cost(each.cost for each in every))}.",
     ]
     return "\n".join(lines)
+
+
+def how_to_adopt(version: str, applied: Sequence[str]) -> list[str]:
+    if applied:
+        return [f"Edited in place: {listing(applied, 20)}"]
+    return ["To adopt it, give that file to `git apply`, in the repository's root."] * (
+        version.endswith(".patch")
+    )
 
 
 def render_preview(preview: Preview) -> str:

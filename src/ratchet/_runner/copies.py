@@ -19,7 +19,7 @@ from ratchet._runner.trees import Repository, Version, installed_paths
 
 _NOT_BUILT = re.compile(
     r"(^|/)(\.env(\.[\w.-]+)?|\.(pytest|mypy|ruff)_cache|\.(git|idea|vscode|promptfoo|hypothesis|DS_Store)|logs?"
-    r"|results/(runs|learn|evals|finalists)|results/latest[^/]*|[^/]*\.(log|egg-info))(/|$)"
+    r"|results/(runs|learn|evals|finalists|patches)|results/latest[^/]*|[^/]*\.(log|egg-info))(/|$)"
 )
 """Settings, tools' caches and logs. No change to the repository reaches a run through these."""
 _OF_TOOLS = re.compile(r"GIT_|PROMPTFOO_CONFIG|RATCHET_CACHE")

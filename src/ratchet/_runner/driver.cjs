@@ -24,7 +24,9 @@ if (descriptor) attach(new Socket({ fd: Number(descriptor) }));
 
 const hidden = (_, value) => (typeof value === "string" ? redact(value) : value);
 
-const isTraced = (suite) => Boolean(suite.tracing?.enabled || process.env.PROMPTFOO_TRACING_ENABLED);
+const isTraced = (suite) =>
+  Boolean(suite.tracing?.enabled || process.env.PROMPTFOO_TRACING_ENABLED) ||
+  suite.tests.some((test) => test.metadata?.tracingEnabled);
 
 // promptfoo keeps a judge's tokens, and drops what it cost.
 const bills = new AsyncLocalStorage();

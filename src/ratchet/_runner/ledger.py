@@ -16,7 +16,7 @@ from ratchet._secrets import holds_secret
 from ratchet._terminal import say
 
 _ERROR = 2
-_GRADE = ("success", "failureReason", "error", "gradingResult", "judgeCost")
+GRADE = ("success", "failureReason", "error", "gradingResult", "judgeCost")
 _OF_CHECKS = (*OF_CHECKS, "description")
 
 
@@ -86,9 +86,9 @@ class Ledger:
         response = row["response"]
         whole = response.get("output") is not None and row.get("failureReason") != _ERROR
         regradable = regradable and whole and not holds_secret(json.dumps(response))
-        reply = {"row": {k: v for k, v in row.items() if k not in _GRADE}, "regradable": regradable}
+        reply = {"row": {k: v for k, v in row.items() if k not in GRADE}, "regradable": regradable}
         with self._store.together():
             self.add_grade(self._store.add(keys.reply, reply, keys.lendable).id, keys, row)
 
     def add_grade(self, number: int, keys: Keys, row: Row) -> None:
-        self._store.add_grade(number, keys.grade, {k: row[k] for k in _GRADE if k in row})
+        self._store.add_grade(number, keys.grade, {k: row[k] for k in GRADE if k in row})

@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
 
+from ratchet._agent.steps import RECORDED
 from ratchet._errors import InputError, RatchetError
 from ratchet._files import create
 from ratchet._results.errors import NO_CHECKS, http_status
@@ -145,6 +146,9 @@ class Runner:
     def cases(self, column: Column) -> list[Case]:
         return list(self._targets[column].steps)
 
+    def suite_of(self, column: Column) -> Suite:
+        return self._targets[column].suite
+
     def checks(self, column: Column) -> Mapping[Case, Sequence[int]]:
         return self._targets[column].checks
 
@@ -169,13 +173,6 @@ class Runner:
         """A column like this one, where some cases are graded by only some of their assertions."""
         other = replace(column, prompt=column.prompt + mark)
         self._targets[other] = replace(self._targets[column], checks=checks)
-        return other
-
-    def with_files(self, column: Column, mark: str, files: Mapping[Path, str]) -> Column:
-        """The same column in a copy of the working tree, where these files have other text."""
-        other = self.in_copy(column, mark, tuple(files.items()))
-        if set(self.cases(other)) != set(self.cases(column)):
-            raise InputError("A revision may not change the cases, and this file is part of them.")
         return other
 
     def in_copy(self, column: Column, mark: str, parts: Parts) -> Column:
@@ -347,7 +344,10 @@ class Runner:
         case = replace(case, assertions=[case.assertions[n] for n in places]) if places else case
         run = read_run(row, task.column, case)
         response = {name: row["response"].get(name) for name in _KEPT_OF_RESPONSE}
-        response["metadata"] = {"http": {"status": http_status(row)}}
+        recorded = {
+            k: v for k, v in (row["response"].get("metadata") or {}).items() if k == RECORDED
+        }
+        response["metadata"] = {"http": {"status": http_status(row)}, **recorded}
         response["metadata"] |= {"secretHidden": True} if had_secret(row) else {}
         run = replace(run, erred=True) if task.erred else run
         task.erred = run.erred

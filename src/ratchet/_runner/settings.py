@@ -20,6 +20,7 @@ _KINDS = {
     "serve": "a command",
     "shared": "a list of patterns",
     "ignore": "a list of patterns",
+    "parts": "a list, each FILE or FILE:NAME",
     "margin": "a number of points, from 0 to 100",
 }
 
@@ -37,6 +38,8 @@ class Settings:
     ignore: Sequence[str] = ()
     """Changes that need no run."""
     margin: float | None = None
+    parts: Sequence[str] = ()
+    """The text to revise."""
 
     @classmethod
     def of(cls, given: object, config: Path) -> "Settings":
@@ -75,6 +78,7 @@ class Settings:
             [*self.shared, *flags.shared],
             [*self.ignore, *flags.ignore],
             self.margin if flags.margin is None else flags.margin,
+            flags.parts or self.parts,
         )
 
 

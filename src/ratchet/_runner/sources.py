@@ -24,7 +24,7 @@ OF_JUDGES = ("provider", "rubricPrompt", "factuality")
 
 CODE = re.compile(r"\.(py|[cm]?[jt]s|rb|go|sh|sql)$")
 _OUTPUT = re.compile(
-    rf"^results/(runs/|learn/|evals/|history/|finalists/|latest[^/]*$)|__pycache__/|{re.escape(DRAFT)}$"
+    rf"^results/(runs/|learn/|evals/|history/|finalists/|patches/|latest[^/]*$)|__pycache__/|{re.escape(DRAFT)}$"
 )
 _WRITTEN_BY_RUNS = re.compile(r"\.log$|(^|/)(node_modules|\.promptfoo|\.git)/")
 _SETTING = re.compile(

@@ -175,6 +175,12 @@ def root_of(folder: Path) -> Path:
     return folder
 
 
+def is_in_git(folder: Path) -> bool:
+    with suppress(InputError):
+        return bool(Repository.around(folder))
+    return False
+
+
 def installed_paths(root: Path, tree: Path) -> list[str]:
     """A PYTHONPATH on which what was installed from the repository is found in `tree`."""
     given = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]

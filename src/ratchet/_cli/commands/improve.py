@@ -1,10 +1,10 @@
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from ratchet._cli import revising
 from ratchet._cli.common import AsJson, Config, HtmlFile, emit, load_dotenv
+from ratchet._cli.running import option
 from ratchet._errors import InputError, RatchetError
 from ratchet._files import overwrite
 from ratchet._promptfoo.config import default_config
@@ -15,9 +15,18 @@ DEFAULT_RUNS = 600
 def improve(
     config: Config = None,
     start: revising.Start = None,
-    part: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Revise this file, which the agent reads for itself."),
+    parts: revising.Parts = None,
+    apply: revising.Apply = False,
+    goal: Annotated[
+        Literal["accuracy", "cost"], typer.Option(help="Pass more cases, or spend less on them.")
+    ] = "accuracy",
+    match: Annotated[
+        str | None,
+        option("LABEL", "Revise until the pass rate is within the margin of this column."),
+    ] = None,
+    margin: Annotated[
+        float | None,
+        option("POINTS", "The fall that --goal cost and --match allow.", min=0, max=100),
     ] = None,
     reviser: revising.Reviser = None,
     model: Annotated[
@@ -55,13 +64,25 @@ def improve(
 
     if max_cost is not None and not 0 < max_cost < float("inf"):
         raise InputError(f"--max-cost is {max_cost}. Use a number of dollars above 0.")
+    if match and goal == "cost":
+        raise InputError("--match raises the pass rate, and --goal cost cuts. Give one at a time.")
     load_dotenv()
     budget = Budget(max_runs or (None if max_cost else DEFAULT_RUNS), max_cost)
     options = command.Options(
-        start, revising.named(reviser), out, evidence_tokens, max_growth, not no_examples, part
+        start=start,
+        reviser=revising.named(reviser),
+        out=out,
+        evidence_tokens=evidence_tokens,
+        max_growth=max_growth,
+        examples=not no_examples,
+        parts=parts or (),
+        apply=apply,
+        goal=goal,
+        match=match,
+        margin=margin,
     )
     # The search picks versions for how their runs came out, so no gate may borrow those.
-    job = Job(f"improve {start or ''}{part or ''}", "improve", fresh)
+    job = Job(f"improve {start or ''}{' '.join(parts or ())}", "improve", fresh)
     settings = RunSettings(budget, Workspace().with_model(model), workers, [html] if html else [])
     with open_runner(config or default_config(), job, settings) as runner:
         try:

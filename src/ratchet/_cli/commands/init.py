@@ -13,7 +13,8 @@ def init(
         str | None, typer.Option(metavar="MODULE:FUNCTION|URL", help="Your own agent.")
     ] = None,
     instructions: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Its prompt file, which stays in place.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Its prompt file, unless that is in its code."),
     ] = None,
     cases: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Its cases: CSV, YAML or JSON Lines.")
@@ -25,10 +26,10 @@ def init(
     from ratchet._init.layout import render
     from ratchet._init.own import init_own
 
-    if agent and instructions and cases:
+    if agent and cases:
         created = init_own(folder, agent, instructions, cases)
     elif (agent, instructions, cases) == (None, None, None):
         created = init_bundled(folder)
     else:
-        raise InputError("Your own agent needs all of --agent, --instructions and --cases.")
+        raise InputError("Your own agent needs both --agent and --cases.")
     emit(created, render, as_json)

@@ -3,12 +3,15 @@ from typing import Annotated
 import typer
 
 from ratchet._cli import revising
-from ratchet._cli.common import AsJson, ResultFiles, emit, load_dotenv
+from ratchet._cli.common import AsJson, Config, ResultFiles, emit, load_dotenv
 
 
 def revise(
     files: ResultFiles,
     start: revising.Start = None,
+    config: Config = None,
+    parts: revising.Parts = None,
+    apply: revising.Apply = False,
     reviser: revising.Reviser = None,
     out: revising.Out = None,
     evidence_tokens: revising.EvidenceTokens = revising.EVIDENCE_TOKENS,
@@ -28,12 +31,12 @@ def revise(
     load_dotenv()
     reviser = revising.named(reviser)
     check_free(out)
-    task = RevisionTask.prepare(read_results(files), start, evidence_tokens)
+    task = RevisionTask.prepare(read_results(files), start, evidence_tokens, config, parts or ())
     if dry_run:
         emit(task.preview(reviser), text.render_preview, as_json)
         return
     model = choose_model(reviser, on_standin=all(run.by_standin for run in task.runs))
-    revision = task.revise(model, max_growth, out)
+    revision = task.revise(model, max_growth, out, apply)
     emit(revision, text.render, as_json)
     if revision.attempt.status == "refused":
         raise typer.Exit(3)

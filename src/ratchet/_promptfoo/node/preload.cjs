@@ -1,6 +1,7 @@
 // Loaded before promptfoo, to keep it on this machine. Providers reach their hosts as usual.
 const http = require("node:http");
 require("./secrets.cjs");
+require("./traces.cjs");
 
 // promptfoo reports that telemetry is off, and its viewer asks for the newest version.
 const CALLS_HOME = /^https:\/\/([ar]\.promptfoo\.app|api\.promptfoo\.dev)(\/|$)/;

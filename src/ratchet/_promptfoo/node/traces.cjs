@@ -1,13 +1,25 @@
-// Shows a run's steps in promptfoo's trace view. The spans go to promptfoo's own tracer, in its own
-// process, so there is no receiver and no port for two evals to fight over.
+// Gives a run's steps to promptfoo's trace view and trajectory checks. The spans go to its own
+// tracer, so there is no receiver and no port for two evals to fight over.
 const { realpathSync } = require("node:fs");
-const { createRequire } = require("node:module");
+const { createRequire, registerHooks } = require("node:module");
 
-exports.traceSteps = (provider) => {
-  const callApi = provider.callApi.bind(provider);
-  provider.callApi = async (prompt, context, options) => {
-    const response = await callApi(prompt, context, options);
-    if (context?.traceparent && response.output?.steps) record(response.output);
+const hooks = registerHooks({
+  load(url, context, next) {
+    const loaded = next(url, context);
+    if (!/\/promptfoo\/dist\/src\/providers-[\w-]+\.js$/.test(url)) return loaded;
+    if (!String(loaded.source).includes("var PythonProvider = class")) return loaded;
+    return { ...loaded, source: `${loaded.source}\nglobalThis.ratchetTrace(PythonProvider);` };
+  },
+});
+
+globalThis.ratchetTrace = ({ prototype }) => {
+  hooks.deregister();
+  const { callApi } = prototype;
+  prototype.callApi = async function (prompt, context, options) {
+    const response = await callApi.call(this, prompt, context, options);
+    const recorded = context?.traceparent && response.metadata?.ratchetTranscript;
+    const transcript = recorded ? JSON.parse(recorded) : response.output;
+    if (context?.traceparent && transcript?.ratchet_format) record(transcript);
     return response;
   };
 };

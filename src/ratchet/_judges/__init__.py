@@ -1,0 +1,1 @@
+"""`ratchet judges`: how far each model-graded check agrees with a person."""

@@ -1,0 +1,1 @@
+"""`ratchet cases`: from logged conversations to a case file."""
