@@ -16,7 +16,7 @@ TESTS = [
     }
     for n in range(20)
 ]
-MODEL = "openai:chat:gpt-6.1-sol"
+MODEL = "openai:chat:small"
 CHAT = [{"role": "system", "content": TEXT}, {"role": "user", "content": "{{q}}"}]
 TOOL = {"type": "function", "function": {"name": "look", "description": TEXT, "parameters": {}}}
 IN_PYTHON = f'''

@@ -3,7 +3,7 @@
 import json
 import re
 
-from support.model_server import Say
+from support.model_server import ABSENT, Say
 from support.reviser import given, propose
 
 REVISER = ("--reviser", "openai:gpt-6.1-sol")
@@ -47,5 +47,5 @@ def desk(body):
         if fits and tool["name"] not in made:
             number = re.search(r"\d+", json.dumps(body["input"][0]))
             arguments = {"number": int(number[0])} if agent == tool["name"] else {}
-            return Say(calls=[(tool["name"], arguments)], first_id=len(made))
+            return Say(ABSENT, calls=[(tool["name"], arguments)], first_id=len(made))
     return Say("Done.")

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from ratchet import Reply
+from ratchet._improve.confirm import HIGHER
 from ratchet._improve.loop import ProposerSettings, improve
 from ratchet._improve.split import split
 from ratchet._revise.guards import Guards
@@ -25,11 +26,13 @@ class Lab:
         self.history = list(history)
         self.requests, self.questions, self.fates, self.texts = [], [], [], set()
 
-    def improve(self, cases=CASES, start="Start.", suffix=".md", reviser=True, examples=True):
+    def improve(
+        self, cases=CASES, start="Start.", suffix=".md", reviser=True, examples=True, aim=HIGHER
+    ):
         settings = ProposerSettings(
             self if reviser else None, Guards(suffix, 3_000), 9_000, examples
         )
-        return improve(self, settings, start, split(cases))
+        return improve(self, settings, start, split(cases), aim)
 
     def run(self, jobs):
         if len(jobs) > self.left:

@@ -78,8 +78,19 @@ def _chat(say):
     ]
     details = {"cached_tokens": 30, "cache_write_tokens": 20}
     return {
-        "choices": [{"message": message, "finish_reason": "length" if say.cut_off else "stop"}],
-        "usage": {"prompt_tokens": 150, "prompt_tokens_details": details, "completion_tokens": 10},
+        "id": "c",
+        "object": "chat.completion",
+        "created": 1,
+        "model": "gpt-6.1-sol",
+        "choices": [
+            {"index": 0, "message": message, "finish_reason": "length" if say.cut_off else "stop"}
+        ],
+        "usage": {
+            "prompt_tokens": 150,
+            "prompt_tokens_details": details,
+            "completion_tokens": 10,
+            "total_tokens": 160,
+        },
     }
 
 

@@ -6,7 +6,7 @@ once, however often it ran.
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal
@@ -176,7 +176,7 @@ class _IsItBetter:
             return Finding("inconclusive", "The budget did not reach every held-out case.")
         if (fall := -fmean(tally.change for tally in tallies.values())) > aim.margin + 1e-9:
             return Finding("blocked", f"It is {100 * fall:.1f} points lower, past {margin}.")
-        if fallen := self._fallen_groups():
+        if fallen := _wiped_out(self._groups()):
             return Finding("blocked", f"It is within {margin}, but these fell: {listing(fallen)}.")
         return Finding("pass", f"The held-out pass rate is within {margin}. {saving}", "cost")
 
@@ -184,7 +184,8 @@ class _IsItBetter:
         """Only a gain that the search aimed at is tested, so the others take none of `alpha`."""
         accuracy = alpha * (0.8 if "cost" in goals else 1) if "accuracy" in goals else 0
         if self._p_value() <= accuracy:
-            if fallen := self._fallen_groups():
+            groups = self._groups()
+            if fallen := [*fallen_groups(groups, ALPHA), *_wiped_out(groups)]:
                 return Finding("blocked", f"It gains overall, but these fell: {listing(fallen)}.")
             return Finding("pass", "The pass rate is confirmed higher.", "accuracy")
         saving = rules.saving(self.evidence.by_case(), (alpha - accuracy) / 2)
@@ -223,23 +224,16 @@ class _IsItBetter:
         tally = self.evidence.tallies[case.id]
         return _varies(tally) or tally.base_tries < (3 if tally.change else 2)
 
-    def _fallen_groups(self) -> list[str]:
+    def _groups(self) -> dict[str, list[Tally]]:
         groups: dict[str, dict[Case, Tally]] = defaultdict(dict)
         for case, pairs in self._pairs.items():
-            for name in _groups(case):
+            for name in _groups_of(case):
                 groups[name][case] = self.evidence.tallies[case.id]
             for check in dict.fromkeys(check.name for check in pairs[0][0].checks):
                 sides = (sum(_passed(pair[side], check) for pair in pairs) for side in (0, 1))
                 before, after = sides
                 groups[f"the check {check}"][case] = Tally(before, len(pairs), after, len(pairs))
-        tallies = {name: list(members.values()) for name, members in groups.items()}
-        wiped_out = [
-            name
-            for name, members in tallies.items()
-            if sum(map(rules.looks_broken, members)) >= _SMALLEST_GROUP
-            and not any(tally.candidate_passes for tally in members)
-        ]
-        return [*fallen_groups(tallies, ALPHA), *wiped_out]
+        return {name: list(members.values()) for name, members in groups.items()}
 
     def _draw(self, cases: Sequence[Case]) -> int:
         """As many pairs as the budget buys."""
@@ -249,11 +243,20 @@ class _IsItBetter:
         return len(ids)
 
 
+def _wiped_out(groups: Mapping[str, Sequence[Tally]]) -> list[str]:
+    return [
+        name
+        for name, members in groups.items()
+        if sum(map(rules.looks_broken, members)) >= _SMALLEST_GROUP
+        and not any(tally.candidate_passes for tally in members)
+    ]
+
+
 def _varies(tally: Tally) -> bool:
     return 0 < tally[0] < tally[1] or 0 < tally[2] < tally[3]
 
 
-def _groups(case: Case) -> Iterator[str]:
+def _groups_of(case: Case) -> Iterator[str]:
     yield from case.groups
     if wanted := expected(case):
         yield f"the cases that expect {wanted.text:.60}"

@@ -1,5 +1,6 @@
 """Groups near-duplicate texts in linear time, and picks groups that differ from one another."""
 
+import math
 import re
 import zlib
 from collections import deque
@@ -54,12 +55,16 @@ def grouped(texts: Iterable[Words]) -> list[Group]:
 
 
 def varied(groups: Sequence[Group], count: int, chosen: Sequence[Group] = ()) -> list[Group]:
-    """The largest, and then each time the one that is least like any so far."""
+    """Each time, the one that is least like any so far. A large group counts for more."""
+
+    def worth(group: Group) -> float:
+        return (1 - nearest[group]) * math.log(2 + len(group.members))
+
     pool = sorted(groups, key=lambda group: -len(group.members))[: _POOL * count]
     nearest = {g: max((_likeness(g.words, c.words) for c in chosen), default=0.0) for g in pool}
     picked: list[Group] = []
     while nearest and len(picked) < count:
-        picked.append(last := min(nearest, key=nearest.__getitem__))
+        picked.append(last := max(nearest, key=worth))
         del nearest[last]
         nearest = {g: max(near, _likeness(g.words, last.words)) for g, near in nearest.items()}
     return picked
