@@ -1,6 +1,6 @@
 """`improve` on a prompt that lives in Python, and `judges`, with a real model on a labelled task.
 
-python benchmarks/real_projects.py MODEL TASK --keep FOLDER
+python benchmarks/real_projects.py code|judge MODEL TASK --keep FOLDER
 
 MODEL is a name on the Chat Completions server at OPENAI_BASE_URL. A hosted one is paid for.
 """
@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 from labelled import agent
@@ -38,7 +39,8 @@ def improve_in_code(task: Task, folder: Path) -> str:
         (folder / "app.py").write_text(source)
         rows = ({**row, "id": f"{row['id']}-0"} for row in task.rows("cases"))
         (folder / "cases.jsonl").write_text("\n".join(map(json.dumps, rows)))
-        output_of(["git", "init"], folder, {})
+        (folder / ".gitignore").write_text(".promptfoo/\n__pycache__/\n")
+        subprocess.run(["git", "init", "-q"], cwd=folder, check=True)
         output_of(
             ["ratchet", "init", "--agent", "app:answer", "--cases", "cases.jsonl"], folder, {}
         )
@@ -68,6 +70,7 @@ def judge(task: Task, model: str, folder: Path, count: int = 30) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("what", choices=("code", "judge"))
     parser.add_argument("model")
     parser.add_argument("task", type=Path)
     parser.add_argument("--keep", type=Path, required=True, help="For replies and projects.")
@@ -75,8 +78,10 @@ def main() -> None:
     (replies := options.keep.resolve() / "replies").mkdir(parents=True, exist_ok=True)
     os.environ.update(TASK_MODEL=options.model, TASK_REPLIES=str(replies))
     task, name = Task(options.task), options.task.name
-    print(improve_in_code(task, options.keep / f"{name}-in-code"), flush=True)
-    print(judge(task, options.model, options.keep / f"{name}-judged"))
+    if options.what == "code":
+        print(improve_in_code(task, options.keep / f"{name}-in-code"))
+    else:
+        print(judge(task, options.model, options.keep / f"{name}-judged"))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 SELF_CONTAINED = (
-    *("startup", "overhead", "throughput", "gate_speed", "report"),
+    *("startup", "overhead", "throughput", "gate_speed", "report", "parts", "logs"),
     *("improve", "false_gains", "churn", "evidence_size", "adaptation", "learning_seeds"),
 )
 

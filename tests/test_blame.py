@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ratchet._gate import blame
-from ratchet._gate.hunks import Edit
+from ratchet._gate.hunks import FileEdit
 from support.coin import PROVIDER, case, gate, lay_out
 from support.repository import against, commit
 
@@ -54,7 +54,7 @@ def test_a_noisy_agent():
 
 @given(*[st.none() | st.text("ab\n", max_size=12)] * 2, st.sampled_from(["a.md", "a.py"]))
 def test_reverting_hunks_one_by_one_leads_from_one_text_to_the_other(before, after, name):
-    edit = Edit(Path(name), before, after)
+    edit = FileEdit(Path(name), before, after)
     count = len(edit.hunks(name))
     assert (edit.with_only(range(count), 0), bool(count)) == (after, before != after)
     assert edit.with_only((), 0) == (before if count else after)

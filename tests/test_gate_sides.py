@@ -7,7 +7,7 @@ import pytest
 
 from ratchet._errors import InputError
 from ratchet._runner.dependencies import changed_dependencies
-from ratchet._runner.settings import Settings
+from ratchet._runner.settings import ProjectSettings
 from support.coin import PROVIDER, calls, case, gate, lay_out
 from support.project import Project
 from support.repository import against, commit, settings
@@ -195,7 +195,7 @@ def test_a_column_that_the_change_cannot_reach_is_not_run(tmp_path):
 @pytest.mark.parametrize("given", [{"prepar": "x"}, {"margin": "2"}, {"shared": "data"}, []])
 def test_a_wrong_setting_is_named(project, given):
     with pytest.raises(InputError, match=r"metadata\.ratchet"):
-        Settings.of(given, project.path)
+        ProjectSettings.of(given, project.path)
 
 
 def test_a_base_that_lacks_an_uncommitted_file_clears_nothing(project):

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ratchet import Check, ModelStep, Reply, ToolStep, Transcript, UserStep
+from ratchet._cases.tools import tool_checks
 from ratchet._results.records import Case
 from ratchet._revise import placing
 from ratchet._revise.causes import group
@@ -233,3 +234,15 @@ def test_nor_one_whose_cases_have_not_run_yet():
     start = "Pick one:\n- bills\n- parcels\n- refunds\n"
     lab.improve([*routing(), a_case(114, "Money back", "refunds")], start, examples=False)
     assert (lab.fates, lab.texts) == (["refused", "refused"], {start})
+
+
+def test_failures_that_lack_the_same_tool_have_one_cause():
+    def failure(number, tool):
+        case = replace(a_case(number), assertions=list(tool_checks([("tool", tool)])))
+        return replace(a_run(case, "x"), checks=[Check("expected tool", False, f"Case {number}.")])
+
+    causes = group([failure("a", "refund"), failure("b", "look"), failure("c", "refund")])
+    assert [(cause.answer, len(cause.runs)) for cause in causes] == [
+        ("call refund", 2),
+        ("call look", 1),
+    ]

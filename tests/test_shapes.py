@@ -3,6 +3,9 @@
 import pytest
 import yaml
 
+from ratchet._improve.variants import variant
+from ratchet._revise.finding import find_parts
+from ratchet._runner.runner import RunSettings, open_runner
 from support import shop
 from support.helpdesk import REVISER, careful, revising
 
@@ -134,3 +137,21 @@ def test_what_a_check_reads_is_never_revised(project, server):
         "improve", *REVISER, "--part", "promptfooconfig.yaml:defaultTest.vars.rules"
     )
     assert (done.returncode, "may not change the cases or their checks" in done.stderr) == (2, True)
+
+
+def test_each_candidate_in_code_runs_on_its_own_text_although_copies_are_reused(
+    project, monkeypatch
+):
+    app = 'import other\nTEXT = "Old"\ndef call_api(*_): return {"output": TEXT + other.TEXT}'
+    lay_out(project, {"providers": ["file://app.py"]}, {"app.py": app, "other.py": 'TEXT = "Old"'})
+    monkeypatch.chdir(project.path)
+    config = project.path / "promptfooconfig.yaml"
+    with open_runner(config, None, RunSettings(workers=1)) as runner:
+        [column], case = runner.columns, next(iter(runner.suite.tests))
+        tried = {}
+        for text, file in zip("ABCD", ("app.py", "app.py", "other.py", "other.py"), strict=True):
+            revisable = find_parts(column, config, [f"{file}:TEXT"], [case])
+            tried[text] = variant(runner, column, revisable, text, text)
+            runner.run([(tried[text], case)])
+        outputs = [runner.run([(each, case)])[0].output for each in (*tried.values(), column)]
+    assert outputs == ["AOld", "BOld", "OldC", "OldD", "OldOld"]

@@ -1,6 +1,7 @@
 """What the names of a case's columns mean."""
 
 import re
+from functools import lru_cache
 from typing import Literal, TypeAlias, TypeVar
 
 Kind: TypeAlias = Literal[
@@ -56,9 +57,14 @@ _BAD = re.compile(r"false|no?|fail(ed)?|bad|wrong|incorrect|negative|dislike|(th
 _Meaning = TypeVar("_Meaning", bound=str)
 
 
+@lru_cache(maxsize=1_024)
+def _folded(name: str) -> str:
+    return re.sub(r"\W+", " ", name.casefold()).strip().replace(" ", "_")
+
+
 def plain(name: object) -> str:
     """`must_contain` for `Must contain`."""
-    return re.sub(r"\W+", " ", str(name).casefold()).strip().replace(" ", "_")
+    return _folded(str(name))
 
 
 def check_kind(name: str) -> Kind | None:

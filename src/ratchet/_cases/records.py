@@ -28,7 +28,7 @@ _NO_HEADER = "has no header row that names an input and a check, such as: messag
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class CaseFields:
     place: str
     """Where it is, for an error."""
     cells: list[tuple[str, Any]]
@@ -49,7 +49,7 @@ for _tag in ("bool", "int", "float", "timestamp", "value"):
     _AsTyped.add_constructor(f"tag:yaml.org,2002:{_tag}", _AsTyped.scalar)
 
 
-def read_records(path: Path) -> Iterator[Record]:
+def read_records(path: Path) -> Iterator[CaseFields]:
     match path.suffix.lower():
         case ".csv" | ".tsv" | ".txt":
             return _rows(path, _text(path))
@@ -79,7 +79,7 @@ def _text(path: Path) -> str:
     return re.sub(r"\r\n?", "\n", decoded(path, _content(path)))
 
 
-def _sheets(path: Path) -> Iterator[Record]:
+def _sheets(path: Path) -> Iterator[CaseFields]:
     from ratchet._cases.workbook import read_sheets
 
     for place, rows in read_sheets(path, _content(path)):
@@ -96,7 +96,7 @@ def _sheets(path: Path) -> Iterator[Record]:
             raise InputError(f"{place} {_NO_HEADER}. Hide the sheet if it holds no cases.")
 
 
-def _rows(path: Path, text: str) -> Iterator[Record]:
+def _rows(path: Path, text: str) -> Iterator[CaseFields]:
     csv.field_size_limit(LARGEST_FILE)
     delimiter, header = _header(path, text)
     rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -130,7 +130,7 @@ def _is_header(row: Sequence[str]) -> bool:
     return sum(map(bool, row)) > 1 and any(map(check_kind, row))
 
 
-def _row(place: str, header: list[str], row: list[str]) -> Record:
+def _row(place: str, header: list[str], row: list[str]) -> CaseFields:
     cells = list(zip_longest(header, row, fillvalue=""))
     for name, cell in cells:
         if cell.strip() and not name.strip():
@@ -138,17 +138,17 @@ def _row(place: str, header: list[str], row: list[str]) -> Record:
                 f"{place}: {cell[:40]!r} is in a column without a name. "
                 "Name the column, or put quotes around text that holds the separator."
             )
-    return Record(place, [(plain(name) or name, cell) for name, cell in cells if name.strip()])
+    return CaseFields(place, [(plain(name) or name, cell) for name, cell in cells if name.strip()])
 
 
-def _lines(path: Path, text: str) -> Iterator[Record]:
+def _lines(path: Path, text: str) -> Iterator[CaseFields]:
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             place = f"{path}, line {number}"
             yield _item(place, _json(line, place))
 
 
-def _items(path: Path, found: Any) -> Iterator[Record]:
+def _items(path: Path, found: Any) -> Iterator[CaseFields]:
     if isinstance(found, dict):
         key = next((key for key in found if plain(key) in ("cases", "tests")), None)
         unused = (name for name in found if name != key and isinstance(found[name], dict | list))
@@ -160,10 +160,10 @@ def _items(path: Path, found: Any) -> Iterator[Record]:
     return (_item(f"{path}, case {number}", item) for number, item in enumerate(found, 1))
 
 
-def _item(place: str, item: object) -> Record:
+def _item(place: str, item: object) -> CaseFields:
     if not isinstance(item, dict):
         raise InputError(f"{place}: a case must have named fields, such as message and expected.")
-    return Record(place, [(plain(name), value) for name, value in item.items()])
+    return CaseFields(place, [(plain(name), value) for name, value in item.items()])
 
 
 def _json(text: str, place: str) -> Any:

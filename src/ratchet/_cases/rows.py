@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -69,6 +70,9 @@ def _items(path: Path, found: Any) -> Iterator[tuple[str, Any]]:
 
 def _json(text: str, place: str) -> Any:
     try:
-        return parse(text)
+        # Only an escape can spell half a character, and to look for those takes long.
+        return parse(text) if "\\ud" in text.lower() else json.loads(text)
+    except RecursionError:
+        raise InputError(f"{place} is nested too deeply.") from None
     except ValueError as error:
         raise InputError(f"{place} is not JSON that Ratchet can read: {error}.") from None

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from ratchet._cases import names
 from ratchet._cases.checks import LOADED, Assertion, as_text, assertions
-from ratchet._cases.records import Record, read_records
+from ratchet._cases.records import CaseFields, read_records
 from ratchet._cases.tools import tool_checks
 from ratchet._errors import InputError
 from ratchet._promptfoo.grading import graded_by
@@ -46,7 +46,7 @@ def read_cases(path: Path) -> list[Test]:
     return tests
 
 
-def read_test(record: Record) -> Test:
+def read_test(record: CaseFields) -> Test:
     """Raises ValueError."""
     given: dict[str, Any] = {}
     metadata: dict[str, Any] = {}

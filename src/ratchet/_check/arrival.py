@@ -14,10 +14,10 @@ from ratchet._models.idle import IDLE
 from ratchet._parts.part import Part
 from ratchet._results.records import Column
 from ratchet._revise import placing
-from ratchet._revise.finding import find_source
+from ratchet._revise.finding import find_parts
 from ratchet._revise.proposal import RefusalError
+from ratchet._revise.revisable import Revisable
 from ratchet._revise.sections import Section, form_of, joined
-from ratchet._revise.source import Source
 from ratchet._runner.process import Workspace
 from ratchet._runner.runner import Runner, RunSettings, open_runner
 from ratchet._runner.suite import Suite, Target
@@ -27,12 +27,12 @@ _MOST_RUNS = 8
 """For one column, where hand-offs lead to further agents."""
 
 
-def sources(suite: Suite) -> tuple[dict[Column, Source], list[Diagnostic]]:
+def parts_of(suite: Suite) -> tuple[dict[Column, Revisable], list[Diagnostic]]:
     """What `improve` would revise for each column, and the faults in the parts that are listed."""
     found, faults = {}, []
     for column, target in suite.targets.items():
         try:
-            found[column] = find_source(column, suite.config, (), list(target.steps))
+            found[column] = find_parts(column, suite.config, (), list(target.steps))
         except InputError as error:
             fix = "Correct metadata.ratchet.parts."
             faults += [Diagnostic("instructions", str(error), fix)] * bool(suite.settings.parts)
@@ -40,7 +40,7 @@ def sources(suite: Suite) -> tuple[dict[Column, Source], list[Diagnostic]]:
 
 
 def arrivals(
-    suite: Suite, found: Mapping[Column, Source], left_out: Collection[Column]
+    suite: Suite, found: Mapping[Column, Revisable], left_out: Collection[Column]
 ) -> list[Arrival]:
     """The agent runs once for each column, on a model that is no model."""
     # `prepare` may need the network, and a server was not started with these variables.
@@ -58,8 +58,8 @@ def arrivals(
                         reached[column] = _probe(runner, sink, column, found[column])
     every = (
         Arrival(part.label(), column.provider, reached.get(column, {}).get(part))
-        for column, source in found.items()
-        for part in source.parts
+        for column, revisable in found.items()
+        for part in revisable.parts
     )
     return list(dict.fromkeys(every))
 
@@ -83,12 +83,12 @@ def _can_try(target: Target) -> bool:
     )
 
 
-def _probe(runner: Runner, sink: Sink, column: Column, source: Source) -> dict[Part, bool]:
+def _probe(runner: Runner, sink: Sink, column: Column, revisable: Revisable) -> dict[Part, bool]:
     """Empty where the agent called no model here, so that nothing can be said."""
-    marks = {part: f"ratchetmark{number}x" for number, part in enumerate(source.parts)}
-    texts = [Section(part.label(source.project), _marked(part, m)) for part, m in marks.items()]
+    marks = {part: f"ratchetmark{number}x" for number, part in enumerate(revisable.parts)}
+    texts = [Section(part.label(revisable.project), _marked(part, m)) for part, m in marks.items()]
     text = joined(texts) if texts[1:] else texts[0].text
-    marked = variant(runner, column, source, text, " marked")
+    marked = variant(runner, column, revisable, text, " marked")
     tests = runner.suite.tests
     own = (c for c in runner.cases(column) if not {"provider", "providerOutput"} & {*tests[c]})
     if not (case := next(own, None)):

@@ -51,7 +51,7 @@ def check_config(config: Path, model: str | None, results: Sequence[Path]) -> Ch
         findings += setup.key_findings(suite, missing)
         findings += [*delivery.delivery_findings(suite), *case_findings(suite.groups)]
         weak, untried = ([], []) if broken else idle_findings(runner, on_ratchet)
-    revisable, misnamed = arrival.sources(suite)
+    revisable, misnamed = arrival.parts_of(suite)
     cannot_run = any(each.kind == "install" for each in (*broken, *own))
     parts = arrival.arrivals(suite, revisable, suite.targets if cannot_run else on_ratchet)
     findings += [*misnamed, *arrival.arrival_findings(parts)]

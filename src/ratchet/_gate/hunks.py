@@ -31,7 +31,7 @@ class Hunk:
 
 
 @dataclass(frozen=True)
-class Edit:
+class FileEdit:
     """One text, before and after. None is a file that is not there."""
 
     path: Path

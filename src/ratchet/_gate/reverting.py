@@ -9,13 +9,13 @@ from functools import cache
 
 from ratchet._errors import InputError
 from ratchet._gate import blame
-from ratchet._gate.hunks import Edit
+from ratchet._gate.hunks import FileEdit
 from ratchet._gate.live import Matchup
 from ratchet._gate.verdict import Blame, FailingCase, Verdict
 from ratchet._results.records import Case, Column, Run
 from ratchet._runner.budget import StoppedError
 from ratchet._runner.runner import Runner
-from ratchet._runner.trees import Parts
+from ratchet._runner.trees import Parts, Version
 from ratchet._terminal import plural, say
 
 MARK = " reverted "
@@ -24,17 +24,21 @@ _TO_KNOW_RATES = 3
 """Runs of the case under each version."""
 
 
-def prompt_edit(runner: Runner, base: Column, candidate: Column) -> Edit | None:
+def prompt_edit(runner: Runner, base: Column, candidate: Column) -> FileEdit | None:
     """Where the prompt is sent as its file has it, so that other text needs no copy of the tree."""
     for path in () if runner.suite.targets[candidate].computed else runner.suite.origin.paths():
         text = path.read_text(errors="replace") if path.is_file() else ""
         if (place := text.find(candidate.text)) >= 0 and path.name in candidate.prompt:
-            return Edit(path, base.text, candidate.text, 1 + text.count("\n", 0, place))
+            return FileEdit(path, base.text, candidate.text, 1 + text.count("\n", 0, place))
     return None
 
 
 def find_blame(
-    runner: Runner, matchup: Matchup, verdict: Verdict, prompt: Edit | None, files: Sequence[Edit]
+    runner: Runner,
+    matchup: Matchup,
+    verdict: Verdict,
+    prompt: FileEdit | None,
+    files: Sequence[FileEdit],
 ) -> Blame | None:
     """For one of the verdict's cases."""
     edits = [*filter(None, [prompt]), *files]
@@ -93,8 +97,8 @@ class _Variants:
         runner: Runner,
         matchup: Matchup,
         case: Case,
-        prompt: Edit | None,
-        files: Sequence[Edit],
+        prompt: FileEdit | None,
+        files: Sequence[FileEdit],
     ) -> None:
         self._runner, self._column, self._case = runner, matchup.columns[1], case
         self._prompt, self._files, self._made = prompt, files, 0
@@ -128,7 +132,7 @@ class _Variants:
         return column, case
 
     def _open(self, parts: Parts) -> tuple[Column, Case]:
-        column = self._runner.in_copy(self._column, self._mark(), parts)
+        column = self._runner.in_copy(self._column, self._mark(), Version(parts=parts))
         if case := self._runner.counterpart(column, self._case):
             return column, case
         raise InputError("The case is not in this version.")

@@ -22,10 +22,10 @@ from ratchet._models.standin import STANDIN_LABEL
 from ratchet._results.records import Column
 from ratchet._revise import history
 from ratchet._revise.command import diff
-from ratchet._revise.finding import find_source
+from ratchet._revise.finding import find_parts
 from ratchet._revise.parent import Parent, check_free, choose
+from ratchet._revise.revisable import Revisable
 from ratchet._revise.reviser import Draft, Goal, choose_model
-from ratchet._revise.source import Source
 from ratchet._revise.spending import Bill
 from ratchet._runner.runner import Runner
 from ratchet._runner.trees import is_in_git
@@ -56,8 +56,8 @@ def improve(runner: Runner, options: Options) -> Improvement:
     suite = runner.suite
     reference = suite.table.find(options.match) if options.match else None
     column = _start(runner, options, reference)
-    source = find_source(column, suite.config, options.parts, runner.cases(column))
-    if not (source.prompt or is_in_git(suite.folder)):
+    revisable = find_parts(column, suite.config, options.parts, runner.cases(column))
+    if not (revisable.prompt or is_in_git(suite.folder)):
         raise InputError("This text is tried in a copy of the git working tree. Run `git init`.")
     margin = (suite.settings.margin if options.margin is None else options.margin) or 0
     goal: Literal["accuracy", "cost", "match"] = "match" if reference else options.goal
@@ -66,24 +66,24 @@ def improve(runner: Runner, options: Options) -> Improvement:
     model = choose_model(options.reviser, standin) if options.reviser or standin else None
     if not (model or options.examples or goal == "cost"):
         raise InputError("With --no-examples only a model can revise. Name one with --reviser.")
-    backend = LiveBackend(runner, column, source, model, reference)
+    backend = LiveBackend(runner, column, revisable, model, reference)
     if unchecked := [case.name for case in runner.cases(column) if not case.assertions]:
         backend.say(f"Left out, as they have no checks: {listing(unchecked)}")
     cases = split([case for case in runner.cases(column) if case.assertions])
     check_enough(cases, runner.budget.max_runs)
-    parts = listing([part.label() for part in source.parts], 10)
+    parts = listing([part.label() for part in revisable.parts], 10)
     backend.say(f"Improving {parts} on {column.provider}. {reach(cases) * (aim == HIGHER)}".strip())
     if not model:
         alone = "cuts" if goal == "cost" else "worked examples"
         backend.say(f"No --reviser is named, so only {alone} are tried.")
-    guards = source.guards(options.max_growth)
+    guards = revisable.guards(options.max_growth)
     settings = loop.ProposerSettings(
         model and backend, guards, options.evidence_tokens, options.examples
     )
-    ending = loop.improve(backend, settings, source.parent.text, cases, aim)
+    ending = loop.improve(backend, settings, revisable.parent.text, cases, aim)
     if ending.confirmed:
         runner.store.once(_WRITING, lambda: {"from": [column.prompt, column.provider]})
-    return _conclude(runner, backend, source, cases, ending, options)
+    return _conclude(runner, backend, revisable, cases, ending, options)
 
 
 def _start(runner: Runner, options: Options, reference: Column | None) -> Column:
@@ -107,19 +107,19 @@ def _start(runner: Runner, options: Options, reference: Column | None) -> Column
 def _conclude(
     runner: Runner,
     backend: LiveBackend,
-    source: Source,
+    revisable: Revisable,
     cases: Split,
     ending: loop.Ending,
     options: Options,
 ) -> Improvement:
-    parent = source.parent
+    parent = revisable.parent
     revising = Bill.of(backend.replies)
     totals = add_up([run for runs in runner.results().runs.values() for run in runs])
     runs = Bill(runner.spent.runs, totals.tokens, total_cost([totals.cost, totals.judge_cost]))
     confirmation, text = ending.confirmation, ending.finalist.text
     path = ""
     if confirmation and text != parent.text:
-        path = relpath(_write(backend, source, ending, revising, options.out))
+        path = relpath(_write(backend, revisable, ending, revising, options.out))
     is_version = bool(path) and ending.confirmed
     held_out = HeldOut.of(confirmation.evidence, cases.holdout) if confirmation else None
     return Improvement(
@@ -131,7 +131,7 @@ def _conclude(
         finalist=path if path and not ending.confirmed else None,
         diff=diff(parent.text, text, relpath(parent.path), path),
         texts=(parent.text, text),
-        applied=source.apply(text) if is_version and options.apply else [],
+        applied=revisable.apply(text) if is_version and options.apply else [],
         uncovered=uncovered(ending.finalist.steps, [*cases.train, *cases.holdout]),
         train_cases=len(cases.train),
         holdout_cases=len(cases.holdout),
@@ -160,15 +160,15 @@ def _conclude(
 
 
 def _write(
-    backend: LiveBackend, source: Source, ending: loop.Ending, bill: Bill, out: Path | None
+    backend: LiveBackend, revisable: Revisable, ending: loop.Ending, bill: Bill, out: Path | None
 ) -> Path:
     """The finalist, as a version if it is confirmed, and its line in the history."""
-    parent, text = source.parent, ending.finalist.text
+    parent, text = revisable.parent, ending.finalist.text
     if ending.confirmed:
-        path = source.write(text, out, reuse=True)
+        path = revisable.write(text, out, reuse=True)
         backend.put_on_record("version", _whole(parent, ending.finalist, "revised", bill), path)
         return path
-    path = source.set_aside(text, FINALISTS)
+    path = revisable.set_aside(text, FINALISTS)
     backend.put_on_record("finalist", _whole(parent, ending.finalist, "unconfirmed", bill))
     return path
 

@@ -11,8 +11,8 @@ from ratchet._improve.variants import variant
 from ratchet._models.interface import Model, Reply, Request, is_real
 from ratchet._results.records import Case, Column, Row, Run
 from ratchet._revise import earlier, history
+from ratchet._revise.revisable import Revisable
 from ratchet._revise.reviser import Draft
-from ratchet._revise.source import Source
 from ratchet._runner import upgrade
 from ratchet._runner.budget import Budget
 from ratchet._runner.runner import Runner
@@ -29,18 +29,18 @@ class LiveBackend:
         self,
         runner: Runner,
         column: Column,
-        source: Source,
+        revisable: Revisable,
         model: Model | None,
         reference: Column | None,
     ) -> None:
-        parent = source.parent
+        parent = revisable.parent
         self.name = model.name if model else ""
         self.replies: list[Reply] = []
         self.made: list[history.Attempt] = []
         self._runner = runner
         self._parent = parent
         self._model = model and StoredModel(model, runner.store, self._before_paying)
-        self._source = source
+        self._revisable = revisable
         self._start = column
         self._columns = {parent.text: column, REFERENCE: reference or column}
         recorded = earlier.recorded(parent)  # A damaged history is found before a run is paid for.
@@ -111,5 +111,5 @@ class LiveBackend:
     def _column(self, text: str) -> Column:
         if text not in self._columns:
             mark = f"+{len(self._columns) - 1}"
-            self._columns[text] = variant(self._runner, self._start, self._source, text, mark)
+            self._columns[text] = variant(self._runner, self._start, self._revisable, text, mark)
         return self._columns[text]

@@ -14,10 +14,10 @@ from ratchet._errors import InputError
 from ratchet._files import create, digest
 from ratchet._json import mended
 from ratchet._logs import drafting
-from ratchet._logs.conversations import Conversation, read_log
+from ratchet._logs.conversations import Logged, Unread, read_log
 from ratchet._logs.drafting import Drafted, Topic
-from ratchet._logs.grouping import grouped, varied, words_of
-from ratchet._logs.opinions import scale_of
+from ratchet._logs.grouping import Words, grouped, varied, words_of
+from ratchet._logs.opinions import Opinion, scale_of
 from ratchet._models.interface import Model
 from ratchet._runner.store import Job, open_store
 from ratchet._runner.stored_model import StoredModel
@@ -105,11 +105,8 @@ def render(report: Drafting) -> str:
 
 def _topics(logs: Sequence[Path], count: int) -> tuple[list[Topic], dict[str, Any]]:
     """The logs are read twice, so that only the chosen conversations are ever held whole."""
-
-    def read() -> Iterator[Conversation | None]:
-        return chain.from_iterable(map(read_log, logs))
-
-    seen = [(words_of(each.topic), each.opinion) if each else None for each in read()]
+    seen = [_summary(entry()) for entry in _entries(logs)]
+    places = [place for place, summary in enumerate(seen) if summary]
     if not (answered := list(filter(None, seen))):
         raise InputError("The logs hold no conversation in which a user was answered.")
     scale = scale_of(opinion for _, opinion in answered)
@@ -118,18 +115,31 @@ def _topics(logs: Sequence[Path], count: int) -> tuple[list[Topic], dict[str, An
         good = [each is None for each in good]
     groups = grouped(words for words, _ in answered)
     flagged = {g: bad[0] for g in groups if (bad := [n for n in g.members if good[n] is False])}
-    chosen = varied(list(flagged), count)
-    chosen += varied([g for g in groups if g not in flagged], count - len(chosen), chosen)
+    others = [group for group in groups if group not in flagged]
+    # A suite of failures alone could not show that a change breaks what works.
+    chosen = varied(list(flagged), count - min(len(others), count // 3))
+    chosen += varied(others, count - len(chosen), chosen)
     models = {group: [n for n in group.members if good[n]][:_MOST_GOOD] for group in chosen}
     shown = {g: flagged.get(g, (models[g] or g.members)[0]) for g in chosen}
-    wanted = {*shown.values(), *chain.from_iterable(models.values())}
-    whole = {n: each for n, each in enumerate(filter(None, read())) if n in wanted}
+    wanted = {places[n]: n for n in (*shown.values(), *chain.from_iterable(models.values()))}
+    again = (
+        (wanted[place], entry()) for place, entry in enumerate(_entries(logs)) if place in wanted
+    )
+    whole = {n: conversation for n, conversation in again if conversation}
     topics = [
         Topic(whole[shown[g]], g in flagged, [whole[n] for n in models[g]], len(g.members))
         for g in chosen
     ]
     counts = {"conversations": len(seen), "unanswered": len(seen) - len(answered)}
     return topics, counts | {"flagged": good.count(False), "groups": len(groups)}
+
+
+def _entries(logs: Sequence[Path]) -> Iterator[Unread]:
+    return chain.from_iterable(map(read_log, logs))
+
+
+def _summary(conversation: Logged | None) -> tuple[Words, Opinion] | None:
+    return (words_of(conversation.topic), conversation.opinion) if conversation else None
 
 
 def _case(topic: Topic) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 """Reads logged conversations, with what people said of them."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ _SHAPES = "Give `messages`, or `input` and `output`, or rows with a `role`, `con
 
 
 @dataclass(frozen=True, slots=True)
-class Conversation:
+class Logged:
     steps: Sequence[Step]
     turn: slice
     """The one that is worth a case: the last in which a tool was called, or else the last."""
@@ -66,8 +67,11 @@ class Conversation:
         return messages
 
 
-def read_log(path: Path) -> Iterator[Conversation | None]:
-    """None stands for one in which no user was answered."""
+Unread = Callable[[], Logged | None]
+"""Reads one conversation. None is one in which no user was answered."""
+
+
+def read_log(path: Path) -> Iterator[Unread]:
     threads: dict[object, list[Mapping[str, Any]]] = {}
     for place, row in read_rows(path):
         row = {"messages": row} if isinstance(row, list) else row
@@ -76,12 +80,12 @@ def read_log(path: Path) -> Iterator[Conversation | None]:
         if "role" in row and (thread := _first(row, _THREADS)) is not None:
             threads.setdefault(str(thread), []).append({"content": row.get("text"), **row})
         elif (messages := _messages(row)) is not None:
-            yield _conversation(place, messages, row)
+            yield partial(_conversation, place, messages, row)
         else:
             raise InputError(f"{place} is not a conversation. {_SHAPES}")
     for name, rows in threads.items():
         said = {key: value for row in rows for key, value in row.items()}
-        yield _conversation(f"{path}, conversation {name}", rows, said)
+        yield partial(_conversation, f"{path}, conversation {name}", rows, said)
 
 
 def _messages(row: Mapping[str, Any]) -> list[Message] | None:
@@ -97,9 +101,7 @@ def _messages(row: Mapping[str, Any]) -> list[Message] | None:
     return messages if answered is None else [*messages, {"role": "assistant", "content": text}]
 
 
-def _conversation(
-    place: str, messages: Sequence[Message], row: Mapping[str, Any]
-) -> Conversation | None:
+def _conversation(place: str, messages: Sequence[Message], row: Mapping[str, Any]) -> Logged | None:
     try:
         steps = read_steps(messages)
     except (AttributeError, LookupError, TypeError):
@@ -109,7 +111,7 @@ def _conversation(
         slice(a, b) for a, b in zip(starts, [*starts[1:], len(steps)], strict=False) if b > a + 1
     ]
     acting = [turn for turn in turns if any(isinstance(step, ToolStep) for step in steps[turn])]
-    return Conversation(steps, (acting or turns)[-1], Opinion.of(row)) if turns else None
+    return Logged(steps, (acting or turns)[-1], Opinion.of(row)) if turns else None
 
 
 def _first(row: Mapping[str, Any], names: Sequence[str]) -> Any:

@@ -10,10 +10,10 @@ from typing import Any
 
 from ratchet._agent import schemas
 from ratchet._agent.steps import RECORDED, Transcript
-from ratchet._cases.records import Record
+from ratchet._cases.records import CaseFields
 from ratchet._cases.tests import read_test
 from ratchet._errors import RatchetError
-from ratchet._logs.conversations import Conversation
+from ratchet._logs.conversations import Logged
 from ratchet._models.interface import Model, Request, UserMessage
 from ratchet._results.records import Row
 from ratchet._results.rows import read_run
@@ -45,10 +45,10 @@ Reply as JSON: {{"checks": [{{"kind": one of {json.dumps(KINDS)}, "value": text}
 class Topic:
     """A group of near-duplicates."""
 
-    shown: Conversation
+    shown: Logged
     """The one that becomes the case."""
     is_flagged: bool
-    good: Sequence[Conversation]
+    good: Sequence[Logged]
     size: int
 
 
@@ -57,7 +57,7 @@ Drafted = tuple[str, str]
 
 
 def draft(model: Model, topic: Topic) -> list[Drafted]:
-    def told(conversation: Conversation) -> dict[str, object]:
+    def told(conversation: Logged) -> dict[str, object]:
         return {"tools": conversation.tools, "reply": excerpt(conversation.reply, 1_500)}
 
     feedback = excerpt(topic.shown.opinion.feedback, 500)
@@ -110,11 +110,11 @@ def _tests(drafts: Sequence[tuple[Topic, Drafted]], judge: str) -> Iterator[tupl
     for place, (topic, check) in enumerate(drafts):
         cells = [("id", str(place)), ("message", scrub(topic.shown.message)), check]
         with suppress(ValueError):
-            if (test := read_test(Record("", list(cells))))["assert"]:
+            if (test := read_test(CaseFields("", list(cells))))["assert"]:
                 yield place, test | {"options": {"provider": judge}}
 
 
-def _response(conversation: Conversation | None) -> Row:
+def _response(conversation: Logged | None) -> Row:
     steps = conversation.steps[conversation.turn] if conversation else []
     reply = scrub(conversation.reply) if conversation else ""
     recorded = json.dumps(Transcript(reply, "", {}, steps).to_json())

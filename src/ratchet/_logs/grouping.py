@@ -26,7 +26,7 @@ Words = frozenset[int]
 
 
 @dataclass(slots=True, eq=False)
-class Group:
+class Cluster:
     words: Words
     """Those of its first member."""
     members: list[int] = field(default_factory=list)
@@ -38,31 +38,31 @@ def words_of(text: str) -> Words:
     return frozenset(zlib.crc32(word.encode()) for word in words)
 
 
-def grouped(texts: Iterable[Words]) -> list[Group]:
-    known: dict[Words, Group] = {}
-    bands: dict[bytes, deque[Group]] = {}
+def grouped(texts: Iterable[Words]) -> list[Cluster]:
+    known: dict[Words, Cluster] = {}
+    bands: dict[bytes, deque[Cluster]] = {}
     for place, words in enumerate(texts):
         if words not in known:
             least = (_MULTIPLIERS * np.fromiter(words, "u8")).min(axis=1).reshape(_BANDS, _ROWS)
             keys = [band.tobytes() for band in least]
             met = dict.fromkeys(group for key in keys for group in bands.get(key, ()))
             alike = next((group for group in met if _likeness(group.words, words) >= ALIKE), None)
-            known[words] = alike or Group(words)
+            known[words] = alike or Cluster(words)
             for key in () if alike else keys:
                 bands.setdefault(key, deque(maxlen=_RIVALS)).append(known[words])
         known[words].members.append(place)
     return list(dict.fromkeys(known.values()))
 
 
-def varied(groups: Sequence[Group], count: int, chosen: Sequence[Group] = ()) -> list[Group]:
+def varied(groups: Sequence[Cluster], count: int, chosen: Sequence[Cluster] = ()) -> list[Cluster]:
     """Each time, the one that is least like any so far. A large group counts for more."""
 
-    def worth(group: Group) -> float:
+    def worth(group: Cluster) -> float:
         return (1 - nearest[group]) * math.log(2 + len(group.members))
 
     pool = sorted(groups, key=lambda group: -len(group.members))[: _POOL * count]
     nearest = {g: max((_likeness(g.words, c.words) for c in chosen), default=0.0) for g in pool}
-    picked: list[Group] = []
+    picked: list[Cluster] = []
     while nearest and len(picked) < count:
         picked.append(last := max(nearest, key=worth))
         del nearest[last]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ratchet._errors import InputError
-from ratchet._gate.hunks import Edit
+from ratchet._gate.hunks import FileEdit
 from ratchet._gate.reverting import prompt_edit
 from ratchet._gate.rules import Finding
 from ratchet._gate.session import GateOptions
@@ -18,7 +18,7 @@ from ratchet._ref.isolation import Isolation
 from ratchet._results.identity import NOISE, vars_without
 from ratchet._results.records import HIDDEN, Case, Column
 from ratchet._runner.runner import Runner
-from ratchet._runner.settings import Settings, matches
+from ratchet._runner.settings import ProjectSettings, matches
 from ratchet._runner.sources import CODE, Sources
 from ratchet._runner.suite import Suite
 from ratchet._runner.trees import Repository, Version
@@ -40,7 +40,7 @@ class Change:
         repository: Repository,
         commit: str,
         ref: str,
-        settings: Settings | None = None,
+        settings: ProjectSettings | None = None,
     ) -> None:
         """`commit` may also be a tree, and `ref` is what people call it."""
         self.runner, self.options, self.repository = runner, options, repository
@@ -118,7 +118,7 @@ class Change:
         doubts += (self.isolation.of_server(*two, self.now.targets[two[1]]) for two in compared)
         return next(filter(None, doubts), None)
 
-    def edits(self, base: Column, column: Column) -> tuple[Edit | None, list[Edit]]:
+    def edits(self, base: Column, column: Column) -> tuple[FileEdit | None, list[FileEdit]]:
         """That of the prompt, if it can be made without a copy, and those of files."""
         prompt = prompt_edit(self.runner, base, column)
         if (
@@ -131,7 +131,9 @@ class Change:
         if self._is_set_up_otherwise(column) or (not prompt and base.text != column.text):
             paths.append(self.now.config)
         files = (path for path in dict.fromkeys(paths) if not path.is_dir())
-        edits = (Edit(path, self.repository.text(self.commit, path), _text(path)) for path in files)
+        edits = (
+            FileEdit(path, self.repository.text(self.commit, path), _text(path)) for path in files
+        )
         return prompt, [edit for edit in edits if edit.before != edit.after]
 
     def _counted(self, paths: Sequence[Path]) -> list[Path]:

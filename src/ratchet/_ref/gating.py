@@ -75,7 +75,7 @@ class RefGate:
             blame = find_blame(runner, matchup, verdict, *change.edits(*matchup.columns))
             verdict = replace(verdict, blame=blame)
         if not options.cases:
-            runner.afterwards.append(partial(stored.add, match.base))
+            runner.when_over(partial(stored.add, match.base))
         return verdict
 
     def _objection(

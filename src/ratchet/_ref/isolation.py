@@ -20,7 +20,7 @@ from ratchet._terminal import listing
 
 _OF_A_MODEL = re.compile(r"/v1\b|:11434\b|PORT")
 _SENDS_PROMPT = re.compile(r'\{\{[^}]*\bprompt\b|file://|transformRequest|"instructions"|"webhook')
-_OF_TOOLS = re.compile(
+_WHEREABOUTS = re.compile(
     r"PATH$|PWD$|^_$|^(GITHUB|GATE|CI|npm|INIT|PROMPTFOO|PYTEST|VSCODE|DIRENV|UV|PIP)_"
 )
 """Variables in which a shell or a tool notes where it is."""
@@ -98,7 +98,7 @@ class Isolation:
             *(line for _, line in self.repository.mentions(commit, f"{root}/")),
             *(_text(f / ".env") for f in folders),
         ]
-        lines += [value for name, value in variables.items() if not _OF_TOOLS.search(name)]
+        lines += [value for name, value in variables.items() if not _WHEREABOUTS.search(name)]
         named = {
             m[0] for line in lines for m in re.finditer(rf"{re.escape(str(root))}/[\w./-]+", line)
         }

@@ -14,7 +14,7 @@ from ratchet._models.interface import STANDIN
 from ratchet._results.identity import CaseIndex
 from ratchet._results.read import LARGEST_FILE, read_results
 from ratchet._results.records import Case, Column, Row, Run
-from ratchet._results.rows import had_secret, read_run
+from ratchet._results.rows import read_run, was_redacted
 from ratchet._runner.process import Workspace
 from ratchet._runner.runner import Runner, RunSettings, open_runner
 
@@ -108,7 +108,7 @@ def _matched(runner: Runner, runs: Sequence[Run]) -> Iterator[tuple[str, tuple[C
 def _has_answer(row: Row) -> bool:
     """One that is as the agent gave it. Any other keeps its grade."""
     response = row.get("response") or {}
-    whole = response.get("output") not in (None, "[output stripped]") and not had_secret(row)
+    whole = response.get("output") not in (None, "[output stripped]") and not was_redacted(row)
     return whole and not response.get("error")
 
 

@@ -32,7 +32,7 @@ class Line:
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
+class TextChange:
     before: str
     after: str
     """The labels."""
@@ -46,14 +46,14 @@ class Change:
         return sum(line.kind == kind for line in self.lines)
 
 
-def change(labels: tuple[str, str], before: str, after: str, project: Path) -> Change:
+def change(labels: tuple[str, str], before: str, after: str, project: Path) -> TextChange:
     try:
         attempts, problem = _attempts(before, after, project), None
     except InputError as error:  # It costs the page its reasons, and no more.
         attempts, problem = [], str(error)
     lines = list(_lines(*(scrub(plain(text)).splitlines() for text in (before, after))))
     edits = [edit for attempt in attempts for edit in attempt.edits]
-    return Change(*labels, _annotated(lines, edits), attempts, problem)
+    return TextChange(*labels, _annotated(lines, edits), attempts, problem)
 
 
 def _attempts(before: str, after: str, project: Path) -> list[history.Attempt]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 
 from ratchet._compare.comparison import Group, VersionSummary, compare
-from ratchet._report.changes import Change, change
+from ratchet._report.changes import TextChange, change
 from ratchet._report.grid import Grid, grid
 from ratchet._results.records import Column, Results, Run
 from ratchet._statistics.pairs import Measure
@@ -31,7 +31,7 @@ class Standing:
 class Panel:
     standings: Sequence[Standing]
     grid: Grid
-    changes: Sequence[Change]
+    changes: Sequence[TextChange]
 
 
 def panel(results: Results, group: Group) -> Panel:
@@ -59,7 +59,7 @@ def standings(sides: Sequence[tuple[str, Sequence[Run]]]) -> list[Standing]:
     return found
 
 
-def between(labels: tuple[str, str], before: Column, after: Column) -> Change:
+def between(labels: tuple[str, str], before: Column, after: Column) -> TextChange:
     """Results from another machine name a folder that is not here, so the current one will do."""
     folder = Path(after.origin.folder)
     return change(labels, before.text, after.text, folder if folder.is_dir() else Path())

@@ -67,7 +67,7 @@ def read_run(row: Row, column: Column, case: Case | None = None) -> Run:
     )
 
 
-def had_secret(row: Row) -> bool:
+def was_redacted(row: Row) -> bool:
     """Whether a secret was taken out of the reply, after it was graded."""
     return bool(((row.get("response") or {}).get("metadata") or {}).get("secretHidden"))
 

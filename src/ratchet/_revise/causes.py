@@ -69,7 +69,9 @@ def problems(check: Check) -> Iterator[Problem]:
 def _causes(run: Run, check: Check, answers: Counter[str]) -> Iterator[tuple[Cause, str]]:
     """What each problem of a failed check is grouped by, and its own reason."""
     wanted = expected(run.case, check.name)
-    if RULE_MARK in check.reason or not wanted:
+    if tool := _uncalled_tool(run, check):
+        yield Cause(check.name, answer=f"call {tool}"), check.reason
+    elif RULE_MARK in check.reason or not wanted:
         for problem in problems(check):
             pattern = "" if problem.rule else _NUMBER.sub("0", problem.detail)
             yield Cause(check.name, rule=problem.rule, pattern=pattern), problem.detail
@@ -79,6 +81,15 @@ def _causes(run: Run, check: Check, answers: Counter[str]) -> Iterator[tuple[Cau
     else:
         answer = wanted.text if answers[wanted.text] > 1 else ""
         yield Cause(check.name, answer=answer), check.reason
+
+
+def _uncalled_tool(run: Run, check: Check) -> str | None:
+    """One that a case file expects. Wrong arguments are another cause."""
+    called = {step.name for step in run.transcript.tool_steps} if run.transcript else set()
+    configs = (a.get("config") or {} for a in run.case.assertions if a.get("metric") == check.name)
+    return next(
+        (c.get("tool") for c in configs if c.get("wanted") and c.get("tool") not in called), None
+    )
 
 
 def _wrong_fields(wanted: dict[str, Any], given: dict[str, Any] | None) -> list[str]:

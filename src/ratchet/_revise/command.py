@@ -15,9 +15,9 @@ from ratchet._results.records import Column, Results, Run
 from ratchet._revise import earlier, history, reviser
 from ratchet._revise.causes import usable
 from ratchet._revise.evidence import Evidence, as_text, gather, tokens_in
-from ratchet._revise.finding import find_source, prompt_file
+from ratchet._revise.finding import find_parts, prompt_file
 from ratchet._revise.parent import choose
-from ratchet._revise.source import Source
+from ratchet._revise.revisable import Revisable
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ class Preview:
 
 @dataclass(frozen=True, slots=True)
 class RevisionTask:
-    source: Source
+    revisable: Revisable
     runs: Sequence[Run]
     evidence: Evidence
 
@@ -64,7 +64,7 @@ class RevisionTask:
         column = choose(results, results.groups(), start)
         config = config or _project(column) / default_config(_project(column)).name
         cases = list({run.case: None for run in results.runs[column]})
-        parent = (source := find_source(column, config.absolute(), parts, cases)).parent
+        parent = (revisable := find_parts(column, config.absolute(), parts, cases)).parent
         if not (runs := usable(results.runs[column])):
             raise InputError(
                 f"Every run of {results.label(column)} is invalid or held out, so there is nothing "
@@ -76,7 +76,7 @@ class RevisionTask:
         recorded = list(map(earlier.describe, earlier.recorded(parent)))
         known = earlier.with_results(recorded, versions | {parent.path.stem: runs})
         elsewhere = [run for other in others for run in results.runs[other]]
-        return cls(source, runs, gather(runs, elsewhere, known, tokens))
+        return cls(revisable, runs, gather(runs, elsewhere, known, tokens))
 
     @property
     def goal(self) -> reviser.Goal:
@@ -84,7 +84,7 @@ class RevisionTask:
 
     def preview(self, name: str | None) -> Preview:
         """Needs no key, and makes no call."""
-        request = reviser.request(self.source.parent.text, self.goal, self.evidence)
+        request = reviser.request(self.revisable.parent.text, self.goal, self.evidence)
         [message] = (m.text for m in request.messages if isinstance(m, UserMessage))
         tokens = tokens_in(request.instructions + message + as_text(request.schema))
         vendor, _, model = parse_name(name or "")
@@ -98,19 +98,19 @@ class RevisionTask:
         )
 
     def revise(self, model: Model, growth: int, out: Path | None, apply: bool = False) -> Revision:
-        parent, guards = self.source.parent, self.source.guards(growth)
+        parent, guards = self.revisable.parent, self.revisable.guards(growth)
         text = parent.text
         attempts = []
         for draft in reviser.drafts(model, text, self.goal, self.evidence, guards, self.runs):
             written = None
             try:
-                written = self.source.write(draft.after, out) if draft.after else None
+                written = self.revisable.write(draft.after, out) if draft.after else None
             finally:  # The reply is paid for, so it is kept even if the version cannot be written.
                 attempts.append(draft.attempt(parent, model.name, written))
                 history.record(parent.project, attempts[-1])
         *refused, last = attempts
         changed = diff(text, draft.after or text, last.parent, str(last.version))
-        applied = self.source.apply(draft.after) if apply and draft.after else []
+        applied = self.revisable.apply(draft.after) if apply and draft.after else []
         standin = not is_real(model.name)
         return Revision(last, refused, changed, self.evidence.left_out, standin, applied)
 

@@ -14,8 +14,8 @@ from ratchet._parts.data import scalars
 from ratchet._parts.part import CODE, DATA, LARGEST, SEPARATOR, Part, names
 from ratchet._results.records import Case, Column
 from ratchet._revise.parent import PLAIN_FILES, Parent, plain
-from ratchet._revise.source import Source
-from ratchet._runner.settings import Settings
+from ratchet._revise.revisable import Revisable
+from ratchet._runner.settings import ProjectSettings
 from ratchet._runner.trees import is_in_git, root_of
 from ratchet._terminal import listing
 
@@ -31,26 +31,26 @@ _TOOLS = r"(.*\.)?config\.(tools|functions)"
 _FEWEST_WORDS = 4
 
 
-def find_source(
+def find_parts(
     column: Column, config: Path, named: Sequence[str], cases: Sequence[Case]
-) -> Source:
+) -> Revisable:
     """`named` are from the command line. `config` need not exist, if the prompt is a file."""
     project = config.parent
     if named:
         return _of_named(project, [Part.named(each, Path(), project) for each in named])
-    if config.is_file() and (listed := Settings.read(config).parts):
+    if config.is_file() and (listed := ProjectSettings.read(config).parts):
         return _of_named(project, [Part.named(each, project, root_of(project)) for each in listed])
     finder = _Finder(column, config)
     prompt = finder.prompt()
     speaks = prompt is not None and _has_words(prompt.text)
     if prompt and speaks and not is_in_git(project):  # Any other part is tried in a copy.
-        return Source(project, [prompt], prompt)
+        return Revisable(project, [prompt], prompt)
     others = [*finder.included(), *finder.variables(cases, speaks), *finder.tools()]
     others = list(dict.fromkeys(others))
     if prompt and column.text != NO_PROMPT and (speaks or not others):
-        return Source(project, [prompt, *others], prompt)
+        return Revisable(project, [prompt, *others], prompt)
     if others:
-        return Source(project, others)
+        return Revisable(project, others)
     raise InputError(finder.why_none())
 
 
@@ -66,8 +66,8 @@ def prompt_file(column: Column, project: Path) -> Parent | None:
     return None
 
 
-def _of_named(project: Path, parts: Sequence[Part]) -> Source:
-    return Source(project, list(dict.fromkeys(parts)))
+def _of_named(project: Path, parts: Sequence[Part]) -> Revisable:
+    return Revisable(project, list(dict.fromkeys(parts)))
 
 
 class _Finder:

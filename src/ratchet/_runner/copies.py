@@ -7,14 +7,12 @@ output. A copy gets links to those, and can tell afterwards which of them were f
 import os
 import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 from ratchet._runner import commands
 from ratchet._runner.dependencies import changed_dependencies, copied_packages
-from ratchet._runner.settings import Settings, matches
+from ratchet._runner.settings import ProjectSettings, matches
 from ratchet._runner.trees import Repository, Version, installed_paths
 
 _NOT_BUILT = re.compile(
@@ -28,28 +26,34 @@ _WRITTEN_BY_BUILDS = (".cache", ".package-lock.json", ".tmp", ".vite")
 _INSTALLS = re.compile(r"install|\b(sync|ci|yarn|bundle)\b")
 
 
-@contextmanager
-def copy_of(repository: Repository, version: Version) -> Iterator["Copy"]:
-    with tempfile.TemporaryDirectory(prefix="ratchet-") as scratch:
-        yield Copy(repository, version, Path(scratch).resolve())
-
-
 class Copy:
-    def __init__(self, repository: Repository, version: Version, scratch: Path) -> None:
-        self.root = scratch / "tree"
+    def __init__(self, repository: Repository, version: Version) -> None:
+        self._folder = tempfile.TemporaryDirectory(prefix="ratchet-")
+        self._scratch = Path(self._folder.name).resolve()
+        self.root = self._scratch / "tree"
         self.stale_packages: list[str] = []
         """The files that name other dependencies than the borrowed packages were installed for."""
-        self._repository, self._version, self._scratch = repository, version, scratch
+        self._repository, self._version = repository, version
         self._watched: list[str] = []
+        self.is_reusable = version.commit is None
+        """Whether it can become another patched version, which is far quicker than a new copy."""
         repository.write(version, self.root)
 
-    def set_up(self, settings: Settings, side: str) -> None:
+    def become(self, version: Version) -> None:
+        self._repository.patch(self.root, version.parts, self._version.parts)
+        self._version = version
+
+    def remove(self) -> None:
+        self._folder.cleanup()
+
+    def set_up(self, settings: ProjectSettings, side: str) -> None:
         """`prepare` gets no link that it might write through. What it does not make is borrowed."""
         ignored = self._repository.ignored()
         edited = self._changed
         changed = changed_dependencies(self._repository.root, self.root, edited)
         changed += copied_packages(self._repository.root, edited)
         changed = [name for name in changed if not matches(name, settings.ignore)]
+        self.is_reusable &= not (settings.prepare or settings.serve)
         if settings.prepare:
             for name in ignored:
                 packages = Path(name).name == _PACKAGES and not changed

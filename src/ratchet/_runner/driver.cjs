@@ -125,8 +125,13 @@ async function serve(evaluator, planned, context, requests, send) {
     finish(result.testIdx, row.toEvaluateResult({}));
   };
   for await (const line of requests) {
-    const { close, job, step, sample, text, checks, response } = JSON.parse(line);
+    const { close, restart, job, step, sample, text, checks, response } = JSON.parse(line);
     if (close) return;
+    if (restart) {
+      // A Python provider starts new workers at its next call, and they import the agent anew.
+      for (const { provider } of steps) if (provider.pool) await provider.shutdown();
+      continue;
+    }
     const prepared = prepare(steps[step], job, sample, text, checks);
     judged.set(job, { cost: 0 });
     running.set(job, undefined);

@@ -19,7 +19,7 @@ from ratchet._files import create
 from ratchet._results.errors import NO_CHECKS, http_status
 from ratchet._results.identity import CaseIndex
 from ratchet._results.records import Case, Column, Results, Row, Run
-from ratchet._results.rows import had_secret, read_run
+from ratchet._results.rows import read_run, was_redacted
 from ratchet._runner import upgrade
 from ratchet._runner.budget import Budget, Spent, StoppedError
 from ratchet._runner.ledger import Entry, Keys, Ledger
@@ -27,11 +27,11 @@ from ratchet._runner.pace import Pace
 from ratchet._runner.process import Workspace
 from ratchet._runner.progress import Progress
 from ratchet._runner.servers import WORKING_TREE, Servers
-from ratchet._runner.settings import Settings
+from ratchet._runner.settings import ProjectSettings
 from ratchet._runner.sources import Snapshot, Sources
 from ratchet._runner.store import Job, Store, open_store
 from ratchet._runner.suite import Suite, Target
-from ratchet._runner.trees import Parts, Version
+from ratchet._runner.trees import Version
 from ratchet._runner.writes import Writes
 from ratchet._terminal import say
 
@@ -52,7 +52,7 @@ class RunSettings:
     workers: int | None = None
     outputs: Sequence[Path] = ()
     """Files that the command writes, whose changes do not outdate its runs."""
-    flags: Settings = field(default_factory=Settings)
+    flags: ProjectSettings = field(default_factory=ProjectSettings)
     """They override the project's settings."""
 
 
@@ -103,9 +103,7 @@ def open_runner(
         finally:
             servers.close(patient=job is not None and not interrupted)
         if runner.finished:
-            store.forget()  # Last of all, so that a kill before it costs nothing.
-            for act in runner.afterwards:
-                act()
+            runner.end_job()  # Last of all, so that a kill before it costs nothing.
 
 
 class Runner:
@@ -126,8 +124,7 @@ class Runner:
         self.stopped = False
         """Whether the latest round was left unfinished."""
         self.finished = False
-        self.afterwards: list[Callable[[], None]] = []
-        """Done once the job is over, as it would change what a resumed try asks for."""
+        self._last_acts: list[Callable[[], None]] = [store.forget]
         self.surroundings = {k: v for k, v in snapshot.items() if k[0] == "$" or ".env" in k}
         """Digests of the settings that no commit holds."""
         self._servers, self._writes = servers, writes
@@ -175,15 +172,15 @@ class Runner:
         self._targets[other] = replace(self._targets[column], checks=checks)
         return other
 
-    def in_copy(self, column: Column, mark: str, parts: Parts) -> Column:
+    def in_copy(self, column: Column, mark: str, version: Version) -> Column:
         """Its namesake in a patched copy, or else the column in its place."""
-        columns = list(self.add_version(Version(parts=parts), mark).targets)
-        named = (
+        columns = list(self.add_version(version, mark).targets)
+        named = [
             c for c in columns if (c.prompt, c.provider) == (column.prompt + mark, column.provider)
-        )
-        for other in (*named, *columns[self.columns.index(column) :]):
-            return other
-        raise InputError(f"With these changes, the config has nothing like {column.prompt}.")
+        ]
+        if not (found := named or columns[self.columns.index(column) :]):
+            raise InputError(f"With these changes, the config has nothing like {column.prompt}.")
+        return found[0]
 
     def counterpart(self, column: Column, case: Case) -> Case | None:
         """A case of the working tree, as the column has it."""
@@ -277,6 +274,14 @@ class Runner:
         self.finished = True
         return path
 
+    def when_over(self, act: Callable[[], None]) -> None:
+        """For what would change the runs that a resumed try asks for."""
+        self._last_acts.append(act)
+
+    def end_job(self) -> None:
+        for act in self._last_acts:
+            act()
+
     def _task(self, place: int, column: Column, case: Case) -> _Task:
         sample = self._samples[column, case]
         self._samples[column, case] += 1
@@ -348,7 +353,7 @@ class Runner:
             k: v for k, v in (row["response"].get("metadata") or {}).items() if k == RECORDED
         }
         response["metadata"] = {"http": {"status": http_status(row)}, **recorded}
-        response["metadata"] |= {"secretHidden": True} if had_secret(row) else {}
+        response["metadata"] |= {"secretHidden": True} if was_redacted(row) else {}
         run = replace(run, erred=True) if task.erred else run
         task.erred = run.erred
         test = self._targets[task.column].suite.tests[task.case]

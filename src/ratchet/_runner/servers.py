@@ -11,17 +11,17 @@ from typing import Any
 from ratchet._errors import InputError
 from ratchet._results.records import Row
 from ratchet._runner import commands
-from ratchet._runner.copies import Copy, copy_of
+from ratchet._runner.copies import Copy
 from ratchet._runner.process import Inbox, Process, Workspace, check_config
-from ratchet._runner.settings import Settings
+from ratchet._runner.settings import ProjectSettings
 from ratchet._runner.suite import Suite
 from ratchet._runner.trees import Repository, Version, root_of
 
 WORKING_TREE = Version()
 PORT = ":$PORT"
 """Stands for a side's own port in what describes it, so that the sides can be told to be alike."""
-_MOST_COPIES = 3
-"""Each process takes about 350 MB, so the one that has waited longest is closed."""
+_MOST_COPIES = 2
+"""Patched ones: a revision and its parent. The one that has waited longest makes room."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,13 +35,14 @@ class _Server:
 
 class Servers:
     def __init__(
-        self, config: Path, workspace: Workspace, workers: int | None, flags: Settings
+        self, config: Path, workspace: Workspace, workers: int | None, flags: ProjectSettings
     ) -> None:
         check_config(config)
         self.inbox = Inbox()
         self._config, self._workspace, self._workers = config, workspace, workers
-        self._own, self._flags = Settings.read(config), flags
+        self._own, self._flags = ProjectSettings.read(config), flags
         self._open: dict[Version, _Server] = {}
+        self._copies = ExitStack()
 
     def suite(self, version: Version, mark: str = "") -> Suite:
         server = self._server(version)
@@ -51,22 +52,38 @@ class Servers:
         self._server(version).process.send(**request)
 
     def close(self, patient: bool) -> None:
-        with ExitStack() as every:
+        with self._copies, ExitStack() as every:
             for server in self._open.values():
                 every.push(server.cleanup)
                 every.callback(server.process.close, patient)
 
     def _server(self, version: Version) -> _Server:
-        server = self._open.pop(version, None) or self._start(version)
+        server = self._open.pop(version, None) or self._make_room(version)
         self._open[version] = server
-        patched = [each for each in self._open if each.parts]
-        if len(patched) > _MOST_COPIES:
-            with (oldest := self._open.pop(patched[0])).cleanup:
-                oldest.process.close(patient=True)
         return server
 
-    def _start(self, version: Version) -> _Server:
-        config, workspace, copy = self._config, self._workspace, None
+    def _make_room(self, version: Version) -> _Server:
+        """The server that has waited longest hands on its copy, and if it can, its process too."""
+        patched = [each for each in self._open if each.parts]
+        if not version.parts or len(patched) < _MOST_COPIES:
+            return self._start(version)
+        oldest = self._open.pop(patched[0])
+        copy = oldest.copy
+        assert copy
+        if copy.is_reusable and version.needs_only_workers and patched[0].needs_only_workers:
+            copy.become(version)
+            oldest.process.send(restart=True)
+            return oldest
+        with oldest.cleanup:
+            oldest.process.close(patient=True)
+        if not copy.is_reusable:
+            copy.remove()
+            return self._start(version)
+        copy.become(version)
+        return self._start(version, copy)
+
+    def _start(self, version: Version, copy: Copy | None = None) -> _Server:
+        config, workspace = self._config, self._workspace
         settings, side = self._own.under(self._flags), "the working tree"
         with ExitStack() as cleanup:
             if version == WORKING_TREE:
@@ -76,7 +93,8 @@ class Servers:
             else:
                 # It runs at the same place in its own tree, so that its labels are the same.
                 repository = Repository.around(config.parent)
-                copy = cleanup.enter_context(copy_of(repository, version))
+                if not copy:
+                    self._copies.callback((copy := Copy(repository, version)).remove)
                 root, cwd = copy.root, repository.place(workspace.cwd.resolve(), config.parent)
                 config, cwd = (root / path.relative_to(repository.root) for path in (config, cwd))
                 cwd.mkdir(parents=True, exist_ok=True)
@@ -97,11 +115,11 @@ class Servers:
                 process.close(patient=False)
                 raise
 
-    def _of_copy(self, config: Path) -> Settings:
+    def _of_copy(self, config: Path) -> ProjectSettings:
         """A change that adds `prepare` or `serve` has it serve the base too."""
         check_config(config)
-        theirs = Settings.read(config)
-        its_commands = Settings(theirs.prepare, theirs.serve)
+        theirs = ProjectSettings.read(config)
+        its_commands = ProjectSettings(theirs.prepare, theirs.serve)
         return self._own.held_to(theirs).under(its_commands).under(self._flags)
 
 
@@ -121,7 +139,7 @@ def _portable(described: Row, folder: Path, root: Path | None) -> Row:
     return {"tests": tests, "config": described["config"] | {"extensions": hooks}}
 
 
-def _described(described: Row, settings: Settings, port: str | None) -> dict[str, Any]:
+def _described(described: Row, settings: ProjectSettings, port: str | None) -> dict[str, Any]:
     for name in ("prepare", "serve"):
         if described["settings"].get(name) and not getattr(settings, name):
             raise InputError(f"`{name}` is read only from a YAML or JSON config. Give --{name}.")

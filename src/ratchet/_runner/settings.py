@@ -26,7 +26,7 @@ _KINDS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class ProjectSettings:
     """Commands run at the repository's root, and patterns start there."""
 
     prepare: str | None = None
@@ -42,7 +42,7 @@ class Settings:
     """The text to revise."""
 
     @classmethod
-    def of(cls, given: object, config: Path) -> "Settings":
+    def of(cls, given: object, config: Path) -> "ProjectSettings":
         if not isinstance(given, dict):
             raise InputError(f"{config.name}: metadata.ratchet must hold named settings.")
         for name, value in given.items():
@@ -54,7 +54,7 @@ class Settings:
         return cls(**given)
 
     @classmethod
-    def read(cls, config: Path) -> "Settings":
+    def read(cls, config: Path) -> "ProjectSettings":
         """Without promptfoo, which may need `prepare` to have run. A config in code has none."""
         named = re.search(r"""ratchet["']?\s*:""", read_text(config, LARGEST_CONFIG))
         match named and read_config(config):
@@ -62,7 +62,7 @@ class Settings:
                 return cls.of(given, config)
         return cls()
 
-    def held_to(self, ref: "Settings") -> "Settings":
+    def held_to(self, ref: "ProjectSettings") -> "ProjectSettings":
         """A change may not loosen its own gate."""
         return replace(
             self,
@@ -71,8 +71,8 @@ class Settings:
             margin=min(self.margin or 0, ref.margin or 0),
         )
 
-    def under(self, flags: "Settings") -> "Settings":
-        return Settings(
+    def under(self, flags: "ProjectSettings") -> "ProjectSettings":
+        return ProjectSettings(
             flags.prepare or self.prepare,
             flags.serve or self.serve,
             [*self.shared, *flags.shared],

@@ -13,7 +13,7 @@ from ratchet._results.identity import read_case, set_aside, tell_apart
 from ratchet._results.read import read_column, read_origin
 from ratchet._results.records import Case, Column, Results, Row
 from ratchet._runner.copies import Copy
-from ratchet._runner.settings import Settings
+from ratchet._runner.settings import ProjectSettings
 from ratchet._runner.trees import Version
 
 _DECISIVE = ("vars", "assert", "options", "provider", "threshold")
@@ -66,7 +66,7 @@ class Suite:
         self.chained: bool = described["chained"]
         """Whether some cases depend on other runs."""
         self.traced: bool = described["traced"]
-        self.settings = Settings.of(described["settings"], config)
+        self.settings = ProjectSettings.of(described["settings"], config)
         self.metadata: list[str] = described["metadata"]
         """The names in the config's own, which promptfoo copies into every case."""
         self.hooks: list[str] = described["config"]["extensions"]

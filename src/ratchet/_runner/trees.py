@@ -32,6 +32,13 @@ class Version:
     commit: str | None = None
     """None is the working tree."""
     parts: Parts = ()
+    is_reworded: bool = False
+    """Whether the parts change nothing but text that a model reads."""
+
+    @property
+    def needs_only_workers(self) -> bool:
+        """Whether new Python workers are enough for it, in a promptfoo that has the config open."""
+        return self.is_reworded and all(path.suffix == ".py" for path, _ in self.parts)
 
     @property
     def id(self) -> str:
@@ -131,7 +138,14 @@ class Repository:
             if (target := link.readlink()).is_relative_to(self.root):  # It would leave the copy.
                 link.unlink()
                 link.symlink_to(tree / target.relative_to(self.root))
-        for path, text in version.parts:
+        self.patch(tree, version.parts)
+
+    def patch(self, tree: Path, parts: Parts, earlier: Parts = ()) -> None:
+        """The `earlier` parts go back to how the working tree has them."""
+        for path, _ in earlier:
+            (part := tree / path.relative_to(self.root)).unlink(missing_ok=True)
+            self._copy(path, part)
+        for path, text in parts:
             part = tree / path.relative_to(self.root)
             part.parent.mkdir(parents=True, exist_ok=True)
             mode = part.stat().st_mode if part.is_file() else 0o755

@@ -26,9 +26,11 @@ def accept(
     from ratchet._ref import accept as accepting
     from ratchet._runner.budget import Budget
     from ratchet._runner.runner import RunSettings
-    from ratchet._runner.settings import Settings
+    from ratchet._runner.settings import ProjectSettings
 
-    settings = RunSettings(Budget(max_runs, max_cost), workers=jobs, flags=Settings(prepare, serve))
+    settings = RunSettings(
+        Budget(max_runs, max_cost), workers=jobs, flags=ProjectSettings(prepare, serve)
+    )
     model = (model or "").strip() or None
     with accepting.accept(
         config or default_config(), reason, repeats, model, settings, fresh

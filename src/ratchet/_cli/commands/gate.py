@@ -110,13 +110,13 @@ def gate(
             from ratchet._ref.against import gate_ref
             from ratchet._runner.budget import Budget
             from ratchet._runner.runner import RunSettings
-            from ratchet._runner.settings import Settings
+            from ratchet._runner.settings import ProjectSettings
 
             config = config or default_config()
             command = ["ratchet", "gate", "-c", str(config), *options]
             again = ["ratchet", *(word for word in sys.argv[1:] if word != "--fresh")]
             outputs = [path for path in (markdown, html) if path]
-            flags = Settings(prepare, serve, shared or (), ignore or (), margin)
+            flags = ProjectSettings(prepare, serve, shared or (), ignore or (), margin)
             budget = Budget(max_runs, max_cost)
             settings = RunSettings(budget, workers=jobs, outputs=outputs, flags=flags)
             asked = GateOptions(

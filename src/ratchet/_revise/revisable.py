@@ -20,7 +20,7 @@ _BOM = "\ufeff"
 
 
 @dataclass(frozen=True)
-class Source:
+class Revisable:
     project: Path
     parts: Sequence[Part]
     """Lessons and examples go into the first."""
@@ -91,7 +91,7 @@ class Source:
 
     def apply(self, text: str) -> list[str]:
         """Edit the files themselves, as they are by now. Gives their names."""
-        files = Source(self.project, self.parts).files(text)
+        files = Revisable(self.project, self.parts).files(text)
         for path, content in files.items():
             overwrite(path, content)
         return [os.path.relpath(path) for path in files]
