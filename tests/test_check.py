@@ -72,7 +72,7 @@ def test_each_fault_of_an_existing_project_is_found_without_a_call(project, serv
     assert _of(report, "keys") == ["The config needs ANTHROPIC_API_KEY."]
     lost = _of(report, "instructions")
     causes = ["{{tier}}", "lacks {{prompt}}", "absent/*.md", "{#", "`---`"]
-    causes += [f"{p} did not reach the model of file://deaf.py" for p in ("a.md", ":1", ":2")]
+    causes += [f"{p} did not reach the model of python:deaf.py" for p in ("a.md", ":1", ":2")]
     assert [sum(cause in message for message in lost) for cause in causes] == [1] * len(lost)
     assert "judged" in report["notes"][0]
     assert report["eval_runs"] == 4 * 4 * 9

@@ -238,10 +238,10 @@ def test_nor_one_whose_cases_have_not_run_yet():
 
 def test_failures_that_lack_the_same_tool_have_one_cause():
     def failure(number, tool):
-        case = replace(a_case(number), assertions=list(tool_checks([("tool", tool)])))
+        case = replace(a_case(number, "Hi"), assertions=list(tool_checks([("tool", tool)])))
         return replace(a_run(case, "x"), checks=[Check("expected tool", False, f"Case {number}.")])
 
-    causes = group([failure("a", "refund"), failure("b", "look"), failure("c", "refund")])
+    causes = group([failure(0, "refund"), failure(2, "look"), failure(4, "refund")])
     assert [(cause.answer, len(cause.runs)) for cause in causes] == [
         ("call refund", 2),
         ("call look", 1),

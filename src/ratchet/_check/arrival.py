@@ -22,7 +22,10 @@ from ratchet._runner.process import Workspace
 from ratchet._runner.runner import Runner, RunSettings, open_runner
 from ratchet._runner.suite import Suite, Target
 
-_CAN_BE_LED_HERE = re.compile(r"file://|python:|exec:|echo$|openai:|anthropic:")
+_CAN_BE_LED_HERE = re.compile(
+    r"file://|python:|exec:|openai:|anthropic:|(?!mcp|browser|sequence|https?|web)[^:]+$"
+)
+"""A script may give itself any id. promptfoo's own have a colon, but for a few."""
 _MOST_RUNS = 8
 """For one column, where hand-offs lead to further agents."""
 
@@ -84,7 +87,7 @@ def _can_try(target: Target) -> bool:
 
 
 def _probe(runner: Runner, sink: Sink, column: Column, revisable: Revisable) -> dict[Part, bool]:
-    """Empty where the agent called no model here, so that nothing can be said."""
+    """Of a missing mark it says nothing, if the agent called no model here or did not finish."""
     marks = {part: f"ratchetmark{number}x" for number, part in enumerate(revisable.parts)}
     texts = [Section(part.label(revisable.project), _marked(part, m)) for part, m in marks.items()]
     text = joined(texts) if texts[1:] else texts[0].text
@@ -96,12 +99,14 @@ def _probe(runner: Runner, sink: Sink, column: Column, revisable: Revisable) -> 
     marked, said = runner.with_checks(marked, "", {case: []}), ""
     sink.requests.clear()
     for _ in range(min(_MOST_RUNS, len(marks))):
+        output = None
         with suppress(RatchetError):
-            said += str(runner.run([(marked, case)])[0].output)
+            said += str(output := runner.run([(marked, case)])[0].output)
         seen = {part: mark in " ".join([said, *sink.requests]) for part, mark in marks.items()}
         if all(seen.values()) or not sink.handoffs:
             break
-    return {part: arrives for part, arrives in seen.items() if arrives or sink.requests}
+    is_telling = bool(sink.requests) and output is not None
+    return {part: arrives for part, arrives in seen.items() if arrives or is_telling}
 
 
 def _marked(part: Part, mark: str) -> str:

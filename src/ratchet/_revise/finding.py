@@ -133,7 +133,7 @@ class _Finder:
             return f"The prompt is in code. Name its text with --part FILE:NAME{such_as}."
         return (
             f"No prompt file holds the text that {self._column.prompt[:60]!r} was evaluated with. "
-            "Evaluate again after an edit, or name the text with --part."
+            "Name the text with --part, or evaluate again after an edit."
         )
 
     @cached_property
