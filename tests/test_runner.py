@@ -9,6 +9,7 @@ from ratchet._runner.budget import Budget, BudgetSpentError, StoppedError
 from ratchet._runner.runner import RunSettings, open_runner
 from ratchet._runner.sources import Sources, changes
 from ratchet._runner.store import Job
+from ratchet._runner.trees import Version
 from support import shop
 from support.coin import PROVIDER, calls, case, lay_out
 from support.project import Project
@@ -174,7 +175,7 @@ def test_a_version_whose_part_is_code_runs_in_a_patched_copy(project):
         [column] = runner.columns
         patches = [PROVIDER.replace('IN_CODE = ""', f'IN_CODE = "c{n}"') for n in range(4)]
         others = [
-            runner.with_files(column, f"+{n}", {project.path / "agent.js": patch})
+            runner.in_copy(column, f"+{n}", Version(parts=((project.path / "agent.js", patch),)))
             for n, patch in enumerate(patches)
         ]
         runs = runner.run(every(runner, column) + every(runner, others[0]))  # It was closed.
