@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +30,11 @@ def read_rows(path: Path) -> Iterator[tuple[str, Any]]:
         raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except csv.Error as error:
         raise InputError(f"{path} is not CSV that Ratchet can read: {error}.") from None
+
+
+def first_of(row: Mapping[str, Any], names: Sequence[str]) -> Any:
+    """The value under the first of the names that has one."""
+    return next((row[name] for name in names if row.get(name) is not None), None)
 
 
 def _rows(path: Path) -> Iterator[tuple[str, Any]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ratchet._cases.checks import as_text
 from ratchet._cases.names import plain, truth
-from ratchet._cases.rows import read_rows
+from ratchet._cases.rows import first_of, read_rows
 from ratchet._errors import InputError
 from ratchet._results.records import Case, is_judged
 from ratchet._terminal import clip, listing
@@ -58,7 +58,7 @@ class _CaseFinder:
         self._inputs = {name for name, _ in self._by_input} - {*_REPLIES, *_LABELS}
 
     def find(self, row: Mapping[str, Any]) -> Case:
-        if case := self._by_id.get(str(_first(row, _IDS)).strip()):
+        if case := self._by_id.get(str(first_of(row, _IDS)).strip()):
             return case
         given = ((name, as_text(row[name]).strip()) for name in self._inputs & row.keys())
         fitting = [self._by_input.get(each, set()) for each in given]
@@ -68,7 +68,7 @@ class _CaseFinder:
 
 
 def _labels(row: Mapping[str, Any], finder: _CaseFinder) -> Iterator[Label]:
-    said = _first(row, _LABELS)
+    said = first_of(row, _LABELS)
     if (passes := {"1": True, "0": False}.get(str(said), truth(said))) is None:
         raise ValueError("it needs a `label`: pass or fail.")
     case, named = finder.find(row), row.get("check")
@@ -82,10 +82,6 @@ def _labels(row: Mapping[str, Any], finder: _CaseFinder) -> Iterator[Label]:
             f"say under `check` which of these it fails: {listing(list(judged.values()))}. "
             "Give each check of the case a `metric` of its own."
         )
-    if (reply := _first(row, _REPLIES)) is None:
+    if (reply := first_of(row, _REPLIES)) is None:
         raise ValueError("it needs a `reply`.")
     return (Label(case, place, reply, passes) for place in places)
-
-
-def _first(row: Mapping[str, Any], names: Sequence[str]) -> Any:
-    return next((row[name] for name in names if name in row), None)

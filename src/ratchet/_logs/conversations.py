@@ -11,7 +11,7 @@ from typing import Any
 from ratchet import _json
 from ratchet._agent.messages import Message, is_conversation, read_steps, reply_of
 from ratchet._agent.steps import ModelStep, Step, ToolStep, UserStep
-from ratchet._cases.rows import read_rows
+from ratchet._cases.rows import first_of, read_rows
 from ratchet._errors import InputError
 from ratchet._logs.opinions import Opinion
 
@@ -77,7 +77,7 @@ def read_log(path: Path) -> Iterator[Unread]:
         row = {"messages": row} if isinstance(row, list) else row
         if not isinstance(row, dict):
             raise InputError(f"{place} is not a conversation. {_SHAPES}")
-        if "role" in row and (thread := _first(row, _THREADS)) is not None:
+        if "role" in row and (thread := first_of(row, _THREADS)) is not None:
             threads.setdefault(str(thread), []).append({"content": row.get("text"), **row})
         elif (messages := _messages(row)) is not None:
             yield partial(_conversation, place, messages, row)
@@ -89,11 +89,11 @@ def read_log(path: Path) -> Iterator[Unread]:
 
 
 def _messages(row: Mapping[str, Any]) -> list[Message] | None:
-    asked, answered = (_decoded(_first(row, n)) for n in (_MESSAGES + _ASKED, _ANSWERED))
+    asked, answered = (_decoded(first_of(row, n)) for n in (_MESSAGES + _ASKED, _ANSWERED))
     if asked is None and answered is None:
         return None
     if isinstance(asked, dict):
-        asked = _first(asked, _MESSAGES + _ASKED) or json.dumps(asked)
+        asked = first_of(asked, _MESSAGES + _ASKED) or json.dumps(asked)
     messages = asked if isinstance(asked, list) else [{"role": "user", "content": asked}]
     if is_conversation(answered) or is_conversation([answered]):
         return [*messages, *(answered if isinstance(answered, list) else [answered])]
@@ -112,10 +112,6 @@ def _conversation(place: str, messages: Sequence[Message], row: Mapping[str, Any
     ]
     acting = [turn for turn in turns if any(isinstance(step, ToolStep) for step in steps[turn])]
     return Logged(steps, (acting or turns)[-1], Opinion.of(row)) if turns else None
-
-
-def _first(row: Mapping[str, Any], names: Sequence[str]) -> Any:
-    return next((row[name] for name in names if row.get(name) is not None), None)
 
 
 def _decoded(cell: Any) -> Any:
