@@ -59,7 +59,7 @@ class Screening:
 
     def second_look(self, parent: Candidate) -> Candidate | None:
         """A dropped revision whose gain shows, now that more of the parent's failures are known."""
-        dropped = [child for child in self._kept if child.origin is parent]
+        dropped = [c for c, kept in self._kept.items() if c.origin is parent and not kept]
         for child in dropped:
             self._training.run(child, self._akin(child)[:PASSES])
         dropped.sort(key=self._factor, reverse=True)
