@@ -14,6 +14,7 @@ from ratchet import InputError
 from ratchet._parts.part import Part, names
 from ratchet._parts.patch import patch
 from ratchet._promptfoo.install import NODE
+from ratchet._revise.revisable import Revisable
 
 PYTHON = '''\
 from textwrap import dedent
@@ -210,3 +211,13 @@ def test_git_applies_the_patch(tmp_path, before):
     text = patch({path: (before, before.replace("b", "c"))}, tmp_path)
     subprocess.run(["git", "apply"], input=text.encode(), cwd=tmp_path, check=True)
     assert path.read_bytes() == before.replace("b", "c").encode()
+
+
+def test_apply_never_overwrites_an_edit_that_was_made_meanwhile(tmp_path):
+    (path := tmp_path / "prompt.md").write_text("Be kind.")
+    revisable = Revisable(tmp_path, [Part.read(path)])
+    assert revisable.files("Be brief.") == {path: "Be brief."}
+    path.write_text("Be kind. Mine.")
+    with pytest.raises(InputError, match="edited meanwhile"):
+        revisable.apply("Be brief.")
+    assert path.read_text() == "Be kind. Mine."

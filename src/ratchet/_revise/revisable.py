@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ratchet._errors import InputError
 from ratchet._files import create_if_absent, digest, overwrite
 from ratchet._parts.part import Part
 from ratchet._parts.patch import patch
@@ -91,6 +92,9 @@ class Revisable:
 
     def apply(self, text: str) -> list[str]:
         """Edit the files themselves, as they are by now. Gives their names."""
+        for part in self.changed(text):
+            if Part.read(part.path, part.name).text != part.text:
+                raise InputError(f"{part.label()} was edited meanwhile, so nothing is applied.")
         files = Revisable(self.project, self.parts).files(text)
         for path, content in files.items():
             overwrite(path, content)
