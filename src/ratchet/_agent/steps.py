@@ -1,5 +1,6 @@
 """The record of a run. The engine writes it, so a grader can trust it."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -106,6 +107,10 @@ class Transcript:
     def to_json(self) -> dict[str, Any]:
         steps = [as_json(step) for step in self.steps]
         return as_json(self) | {"steps": steps, "ratchet_format": FORMAT}
+
+    def as_metadata(self) -> dict[str, str]:
+        """For a response whose output is plain. It is text, as promptfoo cuts deep nesting."""
+        return {RECORDED: json.dumps(self.to_json())}
 
     @classmethod
     def from_json(cls, output: object) -> Self | None:

@@ -1,9 +1,8 @@
 """Finds the cases that an agent passes by doing nothing. No model is called."""
 
-import json
 from collections.abc import Collection, Sequence
 
-from ratchet._agent.steps import RECORDED, Transcript
+from ratchet._agent.steps import Transcript
 from ratchet._check.cases import checks
 from ratchet._check.report import Diagnostic
 from ratchet._files import read_text
@@ -73,7 +72,7 @@ def _reads_steps(case: Case) -> bool:
 
 
 def _answer(runner: Runner, wanted: Sequence[Wanted]) -> list[Run]:
-    no_steps = {RECORDED: json.dumps(Transcript("", "", {}, ()).to_json())}
+    no_steps = Transcript("", "", {}, ()).as_metadata()
     replies = [
         (*each, {"output": reply, "cost": 0, "metadata": no_steps})
         for each in wanted

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ratchet._agent import schemas
-from ratchet._agent.steps import RECORDED, Transcript
+from ratchet._agent.steps import Transcript
 from ratchet._cases.records import CaseFields
 from ratchet._cases.tests import read_test
 from ratchet._errors import RatchetError
@@ -117,5 +117,4 @@ def _tests(drafts: Sequence[tuple[Topic, Drafted]], judge: str) -> Iterator[tupl
 def _response(conversation: Logged | None) -> Row:
     steps = conversation.steps[conversation.turn] if conversation else []
     reply = scrub(conversation.reply) if conversation else ""
-    recorded = json.dumps(Transcript(reply, "", {}, steps).to_json())
-    return {"output": reply, "metadata": {RECORDED: recorded}}
+    return {"output": reply, "metadata": Transcript(reply, "", {}, steps).as_metadata()}

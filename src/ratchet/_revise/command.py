@@ -62,7 +62,9 @@ class RevisionTask:
         parts: Sequence[str] = (),
     ) -> Self:
         column = choose(results, results.groups(), start)
-        config = config or _project(column) / default_config(_project(column)).name
+        if not config:
+            project = _project(column)
+            config = project / default_config(project).name
         cases = list({run.case: None for run in results.runs[column]})
         parent = (revisable := find_parts(column, config.absolute(), parts, cases)).parent
         if not (runs := usable(results.runs[column])):
