@@ -9,7 +9,7 @@ from statistics import fmean
 
 from improving.ours import Scripted
 from improving.worlds import CHURN, CHURN_AND_GAIN
-from ratchet._cli.commands.improve import DEFAULT_RUNS
+from ratchet._cli.improving import DEFAULT_RUNS
 from ratchet._terminal import table
 
 SEEDS = range(200)  # The loop was tuned on seeds from 1000, with 300 cases.

@@ -9,7 +9,7 @@ from statistics import fmean
 from improving import peer_gepa, peer_promptfoo
 from improving.ours import Scripted
 from improving.worlds import NO_GAIN, START
-from ratchet._cli.commands.improve import DEFAULT_RUNS
+from ratchet._cli.improving import DEFAULT_RUNS
 from ratchet._terminal import table
 
 Optimiser = Callable[[int], tuple[bool, int]]

@@ -1,11 +1,14 @@
 """What the agents' case loaders share: checking a file's shape, and writing a test."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from ratchet import InputError
+from ratchet import InputError, graded_by
+from ratchet.project import read_yaml
 
 Split: TypeAlias = Literal["train", "holdout"]
 Test: TypeAlias = dict[str, Any]
@@ -30,3 +33,17 @@ def as_test(case_id: str, split: Split, given: object, *assertions: object) -> T
         "metadata": {"id": case_id, "agent": agent, "split": split, "input": given},
         "assert": list(assertions),
     }
+
+
+@dataclass(frozen=True)
+class Game:
+    seed: int
+    split: Split = "train"
+
+
+def games(folder: Path) -> Iterator[Test]:
+    """Those in `games.yaml`, for the agent that the folder is named after."""
+    path, agent = folder / "games.yaml", folder.name
+    for game in checked(TypeAdapter(list[Game]), read_yaml(path), path):
+        grader = graded_by(f"{agent}_checks:game")
+        yield as_test(f"{agent}/game-{game.seed}", game.split, {"seed": game.seed}, grader)

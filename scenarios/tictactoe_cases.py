@@ -6,18 +6,12 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from case_files import Split, Test, as_test, checked
+from case_files import Split, Test, as_test, checked, games
 from ratchet import InputError, graded_by
 from ratchet.project import read_yaml
 from tictactoe.board import EMPTY, FREE, LEARNER, OPPONENT, free_cells, is_over, to_move
 
 FOLDER = Path(__file__).with_name("tictactoe")
-
-
-@dataclass(frozen=True)
-class Game:
-    seed: int
-    split: Split = "train"
 
 
 @dataclass(frozen=True)
@@ -29,10 +23,7 @@ class Position:
 
 
 def load() -> Iterator[Test]:
-    path = FOLDER / "games.yaml"
-    for game in checked(TypeAdapter(list[Game]), read_yaml(path), path):
-        grader = graded_by("tictactoe_checks:game")
-        yield as_test(f"tictactoe/game-{game.seed}", game.split, {"seed": game.seed}, grader)
+    yield from games(FOLDER)
 
     path = FOLDER / "positions.yaml"
     for position in checked(TypeAdapter(list[Position]), read_yaml(path), path):

@@ -8,9 +8,10 @@ from random import Random
 import pytest
 
 from ratchet import Episode, InputError, Reply, StandIn, apply_rules
-from ratchet._learn import rulebook, sandbox
+from ratchet._learn import rulebook
 from ratchet._learn.rulebook import Rulebook
-from ratchet._learn.rules import Rule, RuleError, read_rule, read_section, write_section
+from ratchet._rules import sandbox
+from ratchet._rules.source import Rule, RuleError, read_rule, read_section, write_section
 from ratchet._versions import split_rules
 from ratchet.learning import learn
 from support.odds import exact_odds

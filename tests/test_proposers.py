@@ -14,7 +14,7 @@ from ratchet._results.records import Case
 from ratchet._revise import placing
 from ratchet._revise.causes import group
 from ratchet._revise.evidence import gather
-from ratchet._revise.guards import Guards
+from ratchet._revise.limits import Limits
 from ratchet._revise.proposal import Edit, RefusalError
 from ratchet._revise.reviser import request
 from support.lab import Lab
@@ -220,9 +220,9 @@ def test_in_a_chat_prompt_it_goes_inside_the_system_message(text, suffix, line):
 def test_no_edit_may_remove_an_answer_that_cases_expect():
     runs = [a_run(case) for case in routing()]
     before = "Pick one:\n- bills\n- parcels\n"
-    Guards(".md", 999).check(before, before.replace("- bills", "- bills, or fees"), runs)
+    Limits(".md", 999).check(before, before.replace("- bills", "- bills, or fees"), runs)
     with pytest.raises(RefusalError, match="remove 'bills'"):
-        Guards(".md", 999).check(before, before.replace("bills", "parcels"), runs)
+        Limits(".md", 999).check(before, before.replace("bills", "parcels"), runs)
 
 
 def test_nor_one_whose_cases_have_not_run_yet():

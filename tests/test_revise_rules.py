@@ -1,4 +1,4 @@
-"""The guards, and the evidence within its budget."""
+"""The limits, and the evidence within its budget."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ratchet._revise.earlier import Earlier, with_results
 from ratchet._revise.effect import Effect
 from ratchet._revise.evidence import as_text, gather, tokens_in
-from ratchet._revise.guards import Guards
+from ratchet._revise.limits import Limits
 from ratchet._revise.placing import apply
 from ratchet._revise.proposal import Edit, RefusalError
 from ratchet._secrets import scrub
@@ -28,7 +28,7 @@ RUNS = [
 
 def revised(old, new, text=TEXT, suffix=".txt"):
     after = apply([Edit(old, new, "It failed.", ())], text)
-    Guards(suffix, len(text) + 200).check(text, after, RUNS)
+    Limits(suffix, len(text) + 200).check(text, after, RUNS)
     return after
 
 

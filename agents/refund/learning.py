@@ -1,5 +1,7 @@
 """The study's protocol: one late return, tried until it passes or three trials are spent."""
 
+from random import Random
+
 from ratchet import Check, Outcome
 from ratchet.learning import Course, Mistake, Review
 from refund import agent, policy, standin
@@ -28,10 +30,21 @@ def probes(mistake: Mistake) -> list[Order]:
     ]
 
 
+def held_out(seed: int) -> list[Order]:
+    """Two in three are late."""
+    chance = Random(seed)
+    days = [chance.randint(*span) for span in [(31, 120), (31, 120), (1, 30)] * 4]
+    return [
+        Order(id=f"ORD-52{n:02}", paid_cents=1_000 * chance.randint(2, 60), days_since_delivery=day)
+        for n, day in enumerate(days)
+    ]
+
+
 course = Course(
     agent=agent.run,
     check=check,
     tasks=lambda seed, run: [ORDER],
+    holdout=held_out,
     probes=probes,
     until_pass=True,
     verifier=PolicyVerifier(),

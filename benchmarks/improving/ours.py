@@ -10,8 +10,8 @@ from ratchet._cli.revising import EVIDENCE_TOKENS, IMPROVE_GROWTH
 from ratchet._improve.loop import Ending, ProposerSettings, improve
 from ratchet._improve.split import split
 from ratchet._results.records import Case, Column, Origin, Run
-from ratchet._revise.guards import Guards
 from ratchet._revise.history import Attempt
+from ratchet._revise.limits import Limits
 from ratchet._revise.reviser import Draft
 from ratchet._runner.budget import BudgetSpentError
 
@@ -34,7 +34,7 @@ class Scripted:
 
     def improve(self) -> Ending:
         settings = ProposerSettings(
-            self, Guards(".md", len(START) + IMPROVE_GROWTH), EVIDENCE_TOKENS
+            self, Limits(".md", len(START) + IMPROVE_GROWTH), EVIDENCE_TOKENS
         )
         return improve(self, settings, START, split(list(self.kinds)))
 

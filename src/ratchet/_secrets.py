@@ -3,9 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
-from functools import reduce
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial, reduce
+from typing import Any, TypeVar, cast
 from urllib.parse import quote
 
 Data = TypeVar("Data")
@@ -47,15 +47,8 @@ def redact(value: Data, names: Iterable[str] = os.environ) -> Data:
         if _UNLIKE_A_WORD.fullmatch(secret)
         for spelling in (secret, quote(os.fsencode(secret), safe=""), json.dumps(secret)[1:-1])
     ]
-
-    def walk(part: Any) -> Any:
-        if isinstance(part, str):
-            return reduce(lambda text, pair: text.replace(*pair), secrets, part)
-        if isinstance(part, Mapping):
-            return {walk(key): walk(item) for key, item in part.items()}
-        return [walk(item) for item in part] if isinstance(part, list | tuple) else part
-
-    return walk(value) if secrets else value
+    hide = partial(reduce, lambda text, pair: text.replace(*pair), secrets)
+    return _each_text(value, hide) if secrets else value
 
 
 def redacted_json(value: object, **layout: Any) -> str:
@@ -63,12 +56,24 @@ def redacted_json(value: object, **layout: Any) -> str:
     return json.dumps(redact(value), default=lambda other: redact(repr(other)), **layout)
 
 
-def scrub(text: str) -> str:
+def scrub(value: Data) -> Data:
     """Also hide what only looks like a credential: saved runs may come from another machine."""
-    return _CREDENTIAL.sub(lambda match: f"{''.join(match.groups(''))}[secret]", redact(text))
+    hide = partial(_CREDENTIAL.sub, lambda match: f"{''.join(match.groups(''))}[secret]")
+    return _each_text(redact(value), hide)
 
 
 def holds_secret(text: str) -> bool:
     """Also where a secret was, and has been replaced by its name."""
     names = filter(SECRET_NAME.match, os.environ)
     return scrub(text) != text or any(f"[{name}]" in text for name in names)
+
+
+def _each_text(value: Data, change: Callable[[str], str]) -> Data:
+    def walk(part: Any) -> Any:
+        if isinstance(part, str):
+            return change(part)
+        if isinstance(part, Mapping):
+            return {walk(key): walk(item) for key, item in part.items()}
+        return [walk(item) for item in part] if isinstance(part, list | tuple) else part
+
+    return cast(Data, walk(value))

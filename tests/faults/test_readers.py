@@ -19,11 +19,11 @@ from ratchet._files import MEGABYTE, read_text
 from ratchet._gate import text as gate_text
 from ratchet._gate.saved import gate_saved
 from ratchet._gate.verdict import Policy
-from ratchet._learn.rules import read_section
 from ratchet._models.interface import Usage
 from ratchet._results.read import LARGEST_FILE, read_results
 from ratchet._revise import history
 from ratchet._revise.parent import parsed
+from ratchet._rules.source import read_section
 from ratchet._runner import upgrade
 from ratchet._runner.process import LARGEST_CONFIG, last_words
 from ratchet._runner.runner import open_runner

@@ -7,7 +7,7 @@ from ratchet import Reply
 from ratchet._improve.confirm import HIGHER
 from ratchet._improve.loop import ProposerSettings, improve
 from ratchet._improve.split import split
-from ratchet._revise.guards import Guards
+from ratchet._revise.limits import Limits
 from ratchet._revise.parent import Parent
 from ratchet._runner.budget import BudgetSpentError
 from support.reviser import a_case, append, propose
@@ -30,7 +30,7 @@ class Lab:
         self, cases=CASES, start="Start.", suffix=".md", reviser=True, examples=True, aim=HIGHER
     ):
         settings = ProposerSettings(
-            self if reviser else None, Guards(suffix, 3_000), 9_000, examples
+            self if reviser else None, Limits(suffix, 3_000), 9_000, examples
         )
         return improve(self, settings, start, split(cases), aim)
 

@@ -4,9 +4,11 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 from ratchet._agent import schemas
+from ratchet._agent.rules import refusal
 from ratchet._agent.steps import ModelStep, Step, ToolStep, UserStep
 from ratchet._agent.tools import Tool, ToolOutcome, attempt
 from ratchet._errors import ModelError
@@ -136,9 +138,10 @@ class Conversation:
     def _answer(self, call: ToolCall, complete: bool) -> None:
         start = self._episode.clock()
         arguments = call.parsed()
+        guards = partial(refusal, self._episode.rules, steps=self._episode.steps)
         # The arguments in a cut-off reply may parse and still be only part of what was meant.
         outcome = (
-            attempt(call.name, arguments, self._tools)
+            attempt(call.name, arguments, self._tools, guards)
             if complete
             else ToolOutcome(error="The reply did not finish, so this call was not run.")
         )

@@ -37,6 +37,14 @@ def read_steps(messages: Sequence[Message]) -> list[Step]:
     return reader.steps
 
 
+def read_arguments(given: object) -> dict[str, Any] | str:
+    """Text where they are anything but a JSON object."""
+    with suppress(ValueError):
+        if isinstance(parsed := _json.parse(given) if isinstance(given, str) else given, Mapping):
+            return dict(parsed)
+    return str(given)
+
+
 def reply_of(steps: Sequence[Step]) -> str:
     return next((step.text for step in reversed(steps) if isinstance(step, ModelStep)), "")
 
@@ -75,13 +83,9 @@ class _Reader:
         given: Any = next(
             (inner[key] for key in ("arguments", "args", "input") if inner.get(key)), {}
         )
-        if isinstance(given, str):
-            with suppress(ValueError):
-                given = parsed if isinstance(parsed := _json.parse(given), dict) else given
         role = "handoff" if name.startswith(HANDOFF) else "tool"
         self._open[call.get("call_id") or call.get("id")] = len(self.steps)
-        given = given if isinstance(given, dict) else str(given)
-        self.steps.append(ToolStep(start=0, name=name, role=role, arguments=given))
+        self.steps.append(ToolStep(start=0, name=name, role=role, arguments=read_arguments(given)))
 
     def _answer(self, result: Message) -> None:
         ids = (result.get(key) for key in ("tool_call_id", "tool_use_id", "call_id"))

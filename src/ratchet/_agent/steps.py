@@ -57,7 +57,7 @@ class ToolStep(_Timed):
     kind: Literal["tool"] = "tool"
     name: str
     role: str | None
-    """The tool's. None where the call never ran: no such tool, or arguments that do not fit."""
+    """The tool's. None where the call never ran, as it did not fit or a guard refused it."""
     arguments: dict[str, Any] | str
     """Text where the model wrote something other than a JSON object."""
     result: Any = None

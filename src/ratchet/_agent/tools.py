@@ -29,8 +29,13 @@ class ToolOutcome:
     error: str | None = None
 
 
-def attempt(name: str, arguments: dict[str, Any] | None, tools: Mapping[str, Tool]) -> ToolOutcome:
-    """Run a call, unless it names no tool or its arguments do not fit."""
+def attempt(
+    name: str,
+    arguments: dict[str, Any] | None,
+    tools: Mapping[str, Tool],
+    refusal: Callable[[str, dict[str, Any]], str | None],
+) -> ToolOutcome:
+    """Run a call, unless it names no tool, its arguments do not fit, or a guard refuses it."""
     if (tool := tools.get(name)) is None:
         return ToolOutcome(error=f"There is no tool named {name!r}.")
     if arguments is None:
@@ -39,6 +44,8 @@ def attempt(name: str, arguments: dict[str, Any] | None, tools: Mapping[str, Too
         schemas.check(arguments, tool.spec.parameters)
     except ValueError as error:
         return ToolOutcome(error=f"The arguments do not fit the tool: {error}")
+    if reason := refusal(name, arguments):
+        return ToolOutcome(error=redact(reason))
     try:
         return ToolOutcome(tool.role, result=tool.run(**arguments))
     except ToolError as error:

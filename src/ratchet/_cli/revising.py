@@ -32,6 +32,9 @@ Apply = Annotated[bool, typer.Option("--apply", help="Also make the edit in the 
 EvidenceTokens = Annotated[
     int, typer.Option(metavar="N", min=1_000, help="The most evidence that one request holds.")
 ]
+Explore = Annotated[
+    bool, typer.Option("--explore", help="Let the reviser query all training runs with code first.")
+]
 MaxGrowth = Annotated[
     int, typer.Option(metavar="N", min=0, help="The most characters that the prompt may gain.")
 ]

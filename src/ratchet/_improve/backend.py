@@ -11,13 +11,15 @@ REFERENCE = "\0"
 """In place of a text: the column that `--match` names, as it is."""
 
 
-class Backend(Protocol):
+class Runs(Protocol):
     def run(self, jobs: Sequence[tuple[str, Case]]) -> Sequence[Run]:
         """One fresh run of each case under its text, in order. May raise BudgetSpentError."""
 
     def runs_left(self) -> int:
         """How many more runs the budget is expected to buy."""
 
+
+class Backend(Runs, Protocol):
     def record(self, draft: Draft) -> None:
         """Take note of a proposal, once its fate is known."""
 

@@ -35,20 +35,22 @@ FINALISTS = Path("results", "finalists")
 _WRITING = "writing the version"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Options:
     start: str | None
     reviser: str | None
     out: Path | None
     evidence_tokens: int
     max_growth: int
-    examples: bool
     parts: Sequence[str]
-    apply: bool
-    goal: Goal
-    match: str | None
+    examples: bool
+    explores: bool = False
+    guards: bool = False
+    apply: bool = False
+    goal: Goal = "accuracy"
+    match: str | None = None
     """The label of a column to come within the margin of."""
-    margin: float | None
+    margin: float | None = None
     """In points."""
 
 
@@ -57,6 +59,11 @@ def improve(runner: Runner, options: Options) -> Improvement:
     reference = suite.table.find(options.match) if options.match else None
     column = _start(runner, options, reference)
     revisable = find_parts(column, suite.config, options.parts, runner.cases(column))
+    if options.guards:  # Lessons and rules both go into the first part.
+        first = revisable.parts[0]
+        revisable = Revisable(
+            revisable.project, [first], first if first == revisable.prompt else None
+        )
     if not (revisable.prompt or is_in_git(suite.folder)):
         raise InputError("This text is tried in a copy of the git working tree. Run `git init`.")
     margin = (suite.settings.margin if options.margin is None else options.margin) or 0
@@ -64,7 +71,7 @@ def improve(runner: Runner, options: Options) -> Improvement:
     aim = HIGHER if goal == "accuracy" else Aim(goal, margin / 100)
     standin = column.provider.endswith(STANDIN_LABEL)
     model = choose_model(options.reviser, standin) if options.reviser or standin else None
-    if not (model or options.examples or goal == "cost"):
+    if not (model or options.examples or options.guards or goal == "cost"):
         raise InputError("With --no-examples only a model can revise. Name one with --reviser.")
     backend = LiveBackend(runner, column, revisable, model, reference)
     if unchecked := [case.name for case in runner.cases(column) if not case.assertions]:
@@ -75,10 +82,16 @@ def improve(runner: Runner, options: Options) -> Improvement:
     backend.say(f"Improving {parts} on {column.provider}. {reach(cases) * (aim == HIGHER)}".strip())
     if not model:
         alone = "cuts" if goal == "cost" else "worked examples"
+        alone = "the guards that a search finds" if options.guards else alone
         backend.say(f"No --reviser is named, so only {alone} are tried.")
-    guards = revisable.guards(options.max_growth)
+    limits = revisable.limits(options.max_growth)
     settings = loop.ProposerSettings(
-        model and backend, guards, options.evidence_tokens, options.examples
+        backend.reviser,
+        limits,
+        options.evidence_tokens,
+        options.examples,
+        options.explores,
+        options.guards,
     )
     ending = loop.improve(backend, settings, revisable.parent.text, cases, aim)
     if ending.confirmed:
@@ -113,7 +126,7 @@ def _conclude(
     options: Options,
 ) -> Improvement:
     parent = revisable.parent
-    revising = Bill.of(backend.replies)
+    revising = Bill.of(backend.reviser.replies if backend.reviser else [])
     totals = add_up([run for runs in runner.results().runs.values() for run in runs])
     runs = Bill(runner.spent.runs, totals.tokens, total_cost([totals.cost, totals.judge_cost]))
     confirmation, text = ending.confirmation, ending.finalist.text
@@ -144,6 +157,7 @@ def _conclude(
             for edit in step.edits
             for c in edit.cases
         ],
+        guards=[step.guard for step in ending.finalist.steps if step.guard],
         lost=[case.name for case in ending.lost] if path else [],
         revisions=dict(Counter(attempt.status for attempt in backend.made)),
         attempts=backend.made,

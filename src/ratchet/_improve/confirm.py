@@ -15,7 +15,7 @@ from ratchet._errors import InputError
 from ratchet._gate import rules
 from ratchet._gate.rules import Finding
 from ratchet._gate.trial import SettledError, Trial
-from ratchet._improve.backend import REFERENCE, Backend
+from ratchet._improve.backend import REFERENCE, Runs
 from ratchet._improve.split import Split
 from ratchet._improve.training import RESERVE, Candidate
 from ratchet._results.records import Case, Run
@@ -88,9 +88,7 @@ def reach(cases: Split) -> str:
     )
 
 
-def confirm(
-    backend: Backend, start: str, finalist: Candidate, cases: Split, aim: Aim
-) -> Confirmation:
+def confirm(backend: Runs, start: str, finalist: Candidate, cases: Split, aim: Aim) -> Confirmation:
     critical = [case for case in (*cases.train, *cases.holdout) if case.critical]
     critical += [case for case, run in finalist.runs.items() if run.critical_failures]
     by_id = {case.id: case for case in (*cases.train, *cases.holdout)}

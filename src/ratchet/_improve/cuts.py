@@ -8,7 +8,7 @@ from functools import partial
 from ratchet._improve.proposers import Observations
 from ratchet._results.records import Case, Run
 from ratchet._revise import placing
-from ratchet._revise.guards import Guards
+from ratchet._revise.limits import Limits
 from ratchet._revise.parent import PARSERS
 from ratchet._revise.proposal import Edit, RefusalError
 from ratchet._revise.reviser import Draft
@@ -21,8 +21,8 @@ _STEM = re.compile(r"([^\W\d_]{5})\w*")
 class Cuts:
     name = "cuts"
 
-    def __init__(self, guards: Guards) -> None:
-        self._guards = guards
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
         self._waiting: deque[Sequence[str]] = deque()
         self._last: tuple[str, Sequence[str]] | None = None
         """The text that the latest cut was made in, and the sentences that it took."""
@@ -31,7 +31,7 @@ class Cuts:
         return 0
 
     def propose(self, seen: Observations) -> Iterator[Draft]:
-        text, suffix = seen.text, self._guards.suffix
+        text, suffix = seen.text, self._limits.suffix
         if not self._last:
             lines = (placing.prose(text, suffix) if suffix in PARSERS else text).splitlines()
             self._halve([each for line in lines for each in _sentences(line) if each.strip()])
@@ -46,7 +46,7 @@ class Cuts:
                     if suffix in PARSERS
                     else shorten(text)
                 )
-                self._guards.check(text, after, runs=())
+                self._limits.check(text, after, runs=())
             except RefusalError:
                 self._halve(cut)
             else:

@@ -11,7 +11,7 @@ from ratchet._results.records import HIDDEN, Case, Run, wording
 from ratchet._revise import placing
 from ratchet._revise.causes import group, in_turn
 from ratchet._revise.expected import as_written, expected
-from ratchet._revise.guards import Guards
+from ratchet._revise.limits import Limits
 from ratchet._revise.proposal import Edit, RefusalError
 from ratchet._revise.reviser import Draft
 from ratchet._secrets import holds_secret
@@ -31,9 +31,9 @@ with fewer examples than this could not show a gain."""
 class Examples:
     name = "examples"
 
-    def __init__(self, inputs: Inputs, guards: Guards, holdout: Sequence[Case]) -> None:
+    def __init__(self, inputs: Inputs, limits: Limits, holdout: Sequence[Case]) -> None:
         self._inputs = inputs
-        self._guards = guards
+        self._limits = limits
         self._held_out = set(map(wording, holdout))
         self._offered: set[tuple[str, Case]] = set()
         """Each with the text that it was added to."""
@@ -57,8 +57,8 @@ class Examples:
             yield draft
 
     def _draft(self, text: str, examples: Sequence[tuple[Run, str]], most: int) -> Draft | None:
-        after, suffix = text, self._guards.suffix
-        longest = len(text) + (self._guards.longest - len(text)) * ROOM
+        after, suffix = text, self._limits.suffix
+        longest = len(text) + (self._limits.longest - len(text)) * ROOM
         edits: list[Edit] = []
         for run, reply in examples:
             if (
@@ -69,7 +69,7 @@ class Examples:
                 with suppress(RefusalError):
                     add = partial(placing.add, heading=placing.EXAMPLES, lines=line)
                     longer = placing.with_prose(after, suffix, add)
-                    self._guards.check(after, longer, runs=())
+                    self._limits.check(after, longer, runs=())
                     if len(longer) <= longest:
                         after = longer
                         edits.append(Edit("", line, "A worked example.", [run.case.id]))
@@ -87,7 +87,7 @@ class Examples:
         first, *rest = filter(str.strip, reply.splitlines())
         line = f"{given} -> " + "\n".join([first, *(textwrap.indent(each, "  ") for each in rest)])
         unsafe = holds_secret(line) or HIDDEN in line or inert(line) != line
-        known = is_copied(given, placing.prose(text, self._guards.suffix))
+        known = is_copied(given, placing.prose(text, self._limits.suffix))
         return None if unsafe or known or wording(run.case) in self._held_out else line
 
 

@@ -14,7 +14,7 @@ from ratchet._revise import placing
 from ratchet._revise.causes import Cause, group
 from ratchet._revise.excerpts import excerpt, run_excerpt
 from ratchet._revise.expected import as_written, expected
-from ratchet._revise.guards import Guards
+from ratchet._revise.limits import Limits
 from ratchet._revise.proposal import Edit, RefusalError, answer
 from ratchet._revise.reviser import TRIES, Draft
 from ratchet._revise.spending import Bill
@@ -49,10 +49,10 @@ words, which quotes none of the cases."""
 class Lessons:
     name = "lessons"
 
-    def __init__(self, model: Model, inputs: Inputs, guards: Guards) -> None:
+    def __init__(self, model: Model, inputs: Inputs, limits: Limits) -> None:
         self._model = model
         self._inputs = inputs
-        self._guards = guards
+        self._limits = limits
         self._turns: Counter[Cause] = Counter()
         self._sentences: dict[Cause, str] = {}
 
@@ -62,7 +62,7 @@ class Lessons:
 
     def propose(self, seen: Observations) -> Iterator[Draft]:
         text, every = seen.text, [*seen.runs, *seen.other_runs]
-        instructions = placing.prose(text, self._guards.suffix)
+        instructions = placing.prose(text, self._limits.suffix)
         causes = [cause for cause in group(seen.runs) if self._is_open(cause, instructions)]
         edits: list[Edit] = []
         replies: list[Reply] = []
@@ -75,8 +75,8 @@ class Lessons:
                     replies.append(self._model.complete(Request(_BRIEF, [question])))
                     self._sentences[cause] = _sentence(answer(replies[-1]))
                 edit = self._edit(cause, instructions)
-                longer = placing.with_prose(text, self._guards.suffix, partial(_made, edit))
-                self._guards.check(text, longer, every)
+                longer = placing.with_prose(text, self._limits.suffix, partial(_made, edit))
+                self._limits.check(text, longer, every)
                 text = longer
                 edits.append(edit)
             except RefusalError as error:

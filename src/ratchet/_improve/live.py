@@ -8,13 +8,12 @@ from ratchet._errors import InputError
 from ratchet._files import digest
 from ratchet._improve.backend import REFERENCE
 from ratchet._improve.variants import variant
-from ratchet._models.interface import Model, Reply, Request, is_real
+from ratchet._models.interface import Model, Reply, Request
 from ratchet._results.records import Case, Column, Row, Run
 from ratchet._revise import earlier, history
 from ratchet._revise.revisable import Revisable
 from ratchet._revise.reviser import Draft
 from ratchet._runner import upgrade
-from ratchet._runner.budget import Budget
 from ratchet._runner.runner import Runner
 from ratchet._runner.stored_model import StoredModel, read_reply
 from ratchet._terminal import clip, dollars, say
@@ -23,8 +22,6 @@ _UNLIMITED = 1_000_000
 
 
 class LiveBackend:
-    """A `Backend`, and the reviser's `Model` with a memory."""
-
     def __init__(
         self,
         runner: Runner,
@@ -35,11 +32,14 @@ class LiveBackend:
     ) -> None:
         parent = revisable.parent
         self.name = model.name if model else ""
-        self.replies: list[Reply] = []
         self.made: list[history.Attempt] = []
         self._runner = runner
         self._parent = parent
-        self._model = model and StoredModel(model, runner.store, self._before_paying)
+        self.reviser = None
+        if model:
+            self.reviser = StoredModel(
+                model, runner.store, runner.budget.max_cost, runner.spent, self._inherited
+            )
         self._revisable = revisable
         self._start = column
         self._columns = {parent.text: column, REFERENCE: reference or column}
@@ -71,15 +71,6 @@ class LiveBackend:
     def attempts(self) -> Sequence[history.Attempt]:
         return [*self._past, *self.made]
 
-    def complete(self, request: Request) -> Reply:
-        assert self._model
-        self.replies.append(reply := self._model.complete(request))
-        self._runner.spent.cost += (reply.cost or 0) + reply.cost_margin
-        free = not is_real(self.name) or self.name.startswith("ollama:")
-        if self._runner.budget.max_cost is not None and reply.cost is None and not free:
-            raise InputError(f"{self.name} has no price to hold --max-cost to. Use --max-runs.")
-        return reply
-
     def put_on_record(
         self, name: str, draft: Draft, written: Path | None = None
     ) -> history.Attempt:
@@ -95,14 +86,9 @@ class LiveBackend:
         cost = f", {dollars(spent.cost)}" if spent.cost else ""
         say(f"[{spent.runs:,} runs{cost}] {news}")
 
-    def _before_paying(self, request: Request) -> Reply | None:
-        for saved in upgrade.take(
-            self._runner.store, upgrade.OLD_EDITS, 1 if request.schema else 0
-        ):
-            return read_reply(saved)
-        if refusal := self._runner.spent.refusal(Budget(None, self._runner.budget.max_cost), 0):
-            raise refusal
-        return None
+    def _inherited(self, request: Request) -> Reply | None:
+        saved = upgrade.take(self._runner.store, upgrade.OLD_EDITS, 1 if request.schema else 0)
+        return next(map(read_reply, saved), None)
 
     def _once(self, name: str, act: Callable[[], Row]) -> Row:
         key = f"{self.name} {digest(self._parent.text)} {name}"

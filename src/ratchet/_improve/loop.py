@@ -13,6 +13,7 @@ from ratchet._improve.backend import REFERENCE, Backend
 from ratchet._improve.confirm import HIGHER, Aim, Confirmation, confirm
 from ratchet._improve.cuts import Cuts
 from ratchet._improve.examples import Examples, is_copied
+from ratchet._improve.guarding import guard_proposers
 from ratchet._improve.inputs import Inputs
 from ratchet._improve.lessons import Lessons
 from ratchet._improve.proposers import Edits, Proposer, Schedule
@@ -23,7 +24,7 @@ from ratchet._improve.training import Candidate, Training
 from ratchet._models.interface import Model
 from ratchet._results.records import Case, Run
 from ratchet._revise import placing
-from ratchet._revise.guards import Guards
+from ratchet._revise.limits import Limits
 from ratchet._runner.budget import BudgetSpentError
 
 _COST_PATIENCE = 2
@@ -35,9 +36,12 @@ class ProposerSettings:
     """What the loop may revise with."""
 
     reviser: Model | None
-    guards: Guards
+    limits: Limits
     evidence_tokens: int
     examples: bool = True
+    explores: bool = False
+    guards: bool = False
+    """Guards on tool calls are proposed, in place of free-form edits."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,29 +64,37 @@ class Ending:
 def improve(
     backend: Backend, settings: ProposerSettings, start: str, cases: Split, aim: Aim = HIGHER
 ) -> Ending:
-    inputs, guards = Inputs(cases.train, start), replace(settings.guards, cases=cases.train)
-    prose = cache(partial(placing.prose, suffix=guards.suffix))
+    inputs, limits = Inputs(cases.train, start), replace(settings.limits, cases=cases.train)
+    prose = cache(partial(placing.prose, suffix=limits.suffix))
 
     def copied(run: Run, text: str) -> bool:
         return is_copied(inputs.of_run(run), prose(text))
 
-    edits = settings.reviser and Edits(settings.reviser, guards, settings.evidence_tokens)
-    proposers: list[Proposer] = [edits] if edits else []
-    proposers += [Examples(inputs, guards, cases.holdout)] if settings.examples else []
-    proposers += [Lessons(settings.reviser, inputs, guards)] if settings.reviser else []
+    edits = None
+    proposers: list[Proposer] = []
+    if settings.guards:
+        proposers += guard_proposers(settings.reviser, limits)
+    elif settings.reviser:
+        tokens = settings.evidence_tokens
+        proposers.append(
+            edits := Edits(settings.reviser, limits, tokens, explores=settings.explores)
+        )
+    proposers += [Examples(inputs, limits, cases.holdout)] if settings.examples else []
+    proposers += [Lessons(settings.reviser, inputs, limits)] if settings.reviser else []
     schedule = Schedule(proposers, backend.attempts())
     search = Search(backend, training := Training(backend, cases.train, copied), start)
     cheaper = edits and replace(edits, goal="cost")
     try:
         if aim.goal == "cost":
             saving = Saving(training, aim.margin, asked=True)
-            search.cut_cost(Cuts(guards), saving, patience=math.inf)
+            search.cut_cost(Cuts(limits), saving, patience=math.inf)
             if cheaper:
                 search.cut_cost(cheaper, saving, _COST_PATIENCE)
-            stopped = "No more was found to cut." if saving.cases(search.best) else OUT_OF_BUDGET
+            is_spent = search.best.cases("passed") and not saving.cases(search.best)
+            stopped = OUT_OF_BUDGET if is_spent else "No more was found to cut."
         else:
             stopped = search.raise_accuracy(schedule, _enough(training, aim))
-            search.prune(partial(placing.undo, suffix=guards.suffix))
+            search.prune(partial(placing.undo, suffix=limits.suffix))
             if cheaper and aim == HIGHER and not schedule.is_refused(cheaper):
                 search.cut_cost(cheaper, Saving(training, 0, asked=False), _COST_PATIENCE)
     except BudgetSpentError:

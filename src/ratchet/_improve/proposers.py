@@ -9,7 +9,8 @@ from ratchet._models.interface import Model
 from ratchet._results.records import Run
 from ratchet._revise import earlier, history
 from ratchet._revise.evidence import gather
-from ratchet._revise.guards import Guards
+from ratchet._revise.exploring import explore
+from ratchet._revise.limits import Limits
 from ratchet._revise.reviser import Draft, Goal, drafts
 
 _DROPPED = 8
@@ -17,7 +18,7 @@ _DROPPED = 8
 _EMPTY = 4
 """The same for turns on which it had no revision."""
 _REFUSED = 2
-"""The same for replies that the guards refused."""
+"""The same for replies that the limits refused."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,10 +48,11 @@ class Edits:
     """Free-form edits, which suit a strong reviser."""
 
     model: Model
-    guards: Guards
+    limits: Limits
     evidence_tokens: int
     goal: Goal = "accuracy"
     name: str = "edits"
+    explores: bool = False
 
     def failures(self, runs: Sequence[Run]) -> int:
         return 0
@@ -59,7 +61,10 @@ class Edits:
         known = list(map(earlier.describe, seen.attempts))
         evidence = gather(seen.runs, seen.other_runs, known, self.evidence_tokens)
         every = [*seen.runs, *seen.other_runs]
-        tries = drafts(self.model, seen.text, self.goal, evidence, self.guards, every)
+        found = None
+        if self.explores and self.goal == "accuracy":
+            found = explore(self.model, seen.text, every, self.evidence_tokens)
+        tries = drafts(self.model, seen.text, self.goal, evidence, self.limits, every, found)
         return islice(tries, _REFUSED)
 
 

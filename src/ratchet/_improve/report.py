@@ -11,6 +11,7 @@ from ratchet._models.interface import total_cost, total_usage
 from ratchet._results.records import Case
 from ratchet._revise.history import Attempt
 from ratchet._revise.spending import Bill
+from ratchet._rules.source import Rule
 from ratchet._statistics.intervals import Interval, mean_change, rate_change
 from ratchet._statistics.pairs import PairedRuns
 
@@ -80,6 +81,8 @@ class Improvement:
     held_out: HeldOut | None
     copied: Sequence[str]
     """The ids of the training cases that are now worked examples in the prompt."""
+    guards: Sequence[Rule]
+    """Those that the finalist adds."""
     lost: Sequence[str]
     """Training cases that once passed, and failed under the finalist."""
     revisions: dict[str, int]

@@ -41,7 +41,7 @@ class Screening:
 
     def gains(self, child: Candidate, shown: Sequence[Case] = ()) -> bool:
         """`shown` are the cases that the revision was made from."""
-        self._kept.pop(child, None)
+        self.forget(child)
         unrun = self._failures(child)
         self._training.run(child, ([c for c in shown if c in unrun] or unrun)[:FAILURES])
         mended = child.flipped("failed")
@@ -49,6 +49,9 @@ class Screening:
             self._repeat(Candidate(child.parent.text), mended[: REPEATS // 2])
         self._kept[child] = bool(mended) and self._is_better(child)
         return self._kept[child]
+
+    def forget(self, child: Candidate) -> None:
+        self._kept.pop(child, None)
 
     def holds_up(self, last: Candidate) -> bool:
         """Whether it is still the best version seen, in the light of the runs since it was kept."""

@@ -115,10 +115,15 @@ class Search:
             if draft.after and not self._is_new(draft.after):
                 draft = replace(draft, after=None, status="refused", rationale=_REPEATED)
             if draft.after:
-                keep = helps(child := parent.child(draft), cases)
+                aimed_at = draft.edits[0].cases if draft.guard else ()
+                first = sorted(cases, key=lambda case: case.id not in aimed_at)
+                keep = helps(child := parent.child(draft), first)
                 effect = measure(list(parent.runs.values()), list(child.runs.values()))
                 draft = replace(draft, status="kept" if keep else "dropped", effect=effect)
-                if keep:
+                if objection := draft.objection(list(child.runs.values())):
+                    self._screening.forget(child)
+                    draft = replace(draft, status="refused", rationale=objection)
+                elif keep:
                     self.best = child
                     for case in child.cases("passed"):
                         del self._showings[case]

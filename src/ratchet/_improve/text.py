@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from ratchet._improve.guarding import UNAPPLIED
 from ratchet._improve.report import HeldOut, Improvement, MeanChange
 from ratchet._revise.spending import Bill
 from ratchet._revise.text import how_to_adopt
+from ratchet._rules.source import AUTHORS
 from ratchet._terminal import dollars, listing, plural, shown
 
 FORMS = {
@@ -32,6 +34,10 @@ def _lines(report: Improvement) -> Iterator[str]:
         yield f"The finalist is unconfirmed, and is no version: {report.finalist}"
     if report.copied:
         yield copied(report)
+    for guard in report.guards:
+        yield f"Guard {guard.name}, {AUTHORS[guard.author]}: {guard.summary}"
+    if any(attempt.rationale == UNAPPLIED for attempt in report.attempts):
+        yield f"A verified guard was refused. {UNAPPLIED}"
     if report.uncovered:
         yield "\n  ".join([UNCOVERED, *report.uncovered])
     if report.lost:
@@ -41,7 +47,7 @@ def _lines(report: Improvement) -> Iterator[str]:
     chosen = "as marked" if report.holdout_marked else "by a hash of the id, as none is marked"
     yield f"Cases: {report.train_cases:,} to learn on, {report.holdout_cases:,} held out {chosen}."
     if report.held_out:
-        yield from _held_out(report.held_out)
+        yield from ("", *held_out_lines(report.held_out), "")
     invalid = f" Invalid: {report.invalid_runs:,}." if report.invalid_runs else ""
     resumed = f" Resumed: {report.resumed_runs:,}." if report.resumed_runs else ""
     yield f"Runs: {itemised(report.runs)}{invalid}{resumed}"
@@ -64,13 +70,12 @@ def copied(report: Improvement) -> str:
     )
 
 
-def _held_out(held_out: HeldOut) -> Iterator[str]:
-    yield f"\nOn {held_out.cases:,} held-out cases, in {held_out.pairs:,} pairs of runs:"
+def held_out_lines(held_out: HeldOut) -> Iterator[str]:
+    yield f"On {held_out.cases:,} held-out cases, in {held_out.pairs:,} pairs of runs:"
     yield from map(_change, filter(None, (held_out.pass_rate, held_out.cost, held_out.time)))
     yield f"  Mended: {len(held_out.mended):,}. Broken: {len(held_out.broken):,}."
     if held_out.broken:
         yield f"  Broken cases: {listing(held_out.broken, 20)}"
-    yield ""
 
 
 def _change(figure: MeanChange) -> str:

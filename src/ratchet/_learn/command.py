@@ -1,9 +1,7 @@
 """`ratchet learn`: finds the agent's course, and saves all that comes of it."""
 
 import hashlib
-import importlib
 import json
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
@@ -11,9 +9,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ratchet._agent.steps import as_json
-from ratchet._errors import InputError, ModelError, RatchetError
+from ratchet._errors import ModelError, RatchetError
 from ratchet._files import create_if_absent, digest, overwrite
-from ratchet._learn.course import Course
+from ratchet._improve.command import FINALISTS
+from ratchet._learn import agents
+from ratchet._learn.holdout import judge
 from ratchet._learn.loop import Learned, Memory, default_memory, learn
 from ratchet._learn.report import FORMAT, Report, Setup, bill, report
 from ratchet._learn.session import Event
@@ -23,13 +23,12 @@ from ratchet._revise import history
 from ratchet._revise.parent import Parent, check_free
 from ratchet._revise.reviser import Draft
 from ratchet._runner import upgrade
+from ratchet._runner.budget import Budget, BudgetSpentError
 from ratchet._runner.store import Job, open_store
 from ratchet._runner.stored_model import StoredModel
 from ratchet._secrets import redacted_json
 from ratchet._terminal import clip, listing
-from ratchet._versions import age
 
-AGENTS = Path("agents")
 FOLDER = Path("results", "learn")
 
 
@@ -43,13 +42,14 @@ def run(
     start: str | None,
     given: Sequence[str],
     out: Path | None,
+    budget: Budget,
     progress: Callable[[Event], None],
 ) -> tuple[Report, Learned]:
     """Learn in the current folder, or carry on where the same command stopped."""
-    course = _course(agent)
+    course = agents.course(agent)
     course = replace(course, runs=runs or course.runs)
     memory = memory or default_memory(course)
-    parent = Parent.read(Path(), _parent(agent, start))
+    parent = Parent.read(Path(), agents.version(agent, start))
     text = parent.text
     settings = settings_from_environment() if is_real(model) else None
     paid = connect(model, settings) if settings else None
@@ -70,20 +70,32 @@ def run(
     # Its replies are never forgotten, so that to repeat the command costs nothing.
     with open_store(Path(), Job(f"learn {folder.name}")) as store:
         upgrade.read_calls(store, setup.model, folder / "calls")
-        stored = StoredModel(paid, store) if paid else None
+        stored = StoredModel(paid, store, budget.max_cost) if paid else None
         with _explained():
             learned = learn(
-                course, text, stored, memory=memory, seed=seed, given=given, progress=progress
+                course,
+                text,
+                stored,
+                memory=memory,
+                seed=seed,
+                given=given,
+                max_runs=budget.max_runs,
+                progress=progress,
             )
+            judgement = judge(learned, text)
         if stored and stored.replayed:
             note = f"Calls read from {store.path} and not paid for again: {stored.replayed:,}."
             progress(Event(learned.session.number, "resumed", note))
-        summary = report(setup, learned)
+        summary = report(setup, learned, judgement)
         written = None
-        if learned.version != text:
+        if judgement.is_version:
             overwrite(_mark(folder, parent.as_saved(learned.version).encode()), "")
             written = parent.write_once(learned.version, out)
             summary = replace(summary, version=parent.relative(written))
+        elif learned.version != text:
+            aside = FINALISTS / f"{agent}-{digest(learned.version)[:8]}.md"
+            create_if_absent(aside, parent.as_saved(learned.version))
+            summary = replace(summary, finalist=aside.as_posix())
         transcripts = _save(folder, summary, learned)
         if memory != "none":
             attempt = _draft(summary, learned, text).attempt(parent, setup.model, written)
@@ -91,32 +103,6 @@ def run(
             time = history.stamp(datetime.fromtimestamp(transcripts.stat().st_mtime, UTC))
             history.record(Path.cwd(), replace(attempt, time=time))
         return replace(summary, transcripts=transcripts.as_posix()), learned
-
-
-def _course(agent: str) -> Course:
-    known = sorted(path.parent.name for path in AGENTS.glob("*/learning.py"))
-    if agent not in known:
-        fix = f"Use one of: {listing(known)}." if known else "Run this in the project's folder."
-        raise InputError(f"There is no {AGENTS / agent / 'learning.py'}. {fix}")
-    sys.path.insert(0, str(AGENTS.resolve()))
-    try:
-        course = importlib.import_module(f"{agent}.learning").course
-    except Exception as error:
-        raise InputError(f"Cannot load `course` from {agent}/learning.py: {error!r}") from None
-    if not isinstance(course, Course):
-        raise InputError(f"`course` in {agent}/learning.py must be a ratchet.learning.Course.")
-    return course
-
-
-def _parent(agent: str, label: str | None) -> Path:
-    """The named version, or else the first: a study starts from the instructions alone."""
-    folder = AGENTS / agent / "instructions"
-    versions = {path.stem: path for path in folder.glob("*.md")}
-    if not (names := sorted(versions, key=age)):
-        raise InputError(f"{folder} holds no version. Write the instructions to baseline.md there.")
-    if (name := (label or names[0]).removeprefix(f"{agent}/")) not in versions:
-        raise InputError(f"{agent} has no version {label!r}. Use one of: {listing(names)}.")
-    return versions[name]
 
 
 def _folder(setup: Setup, text: str) -> Path:
@@ -131,7 +117,7 @@ def _explained() -> Iterator[None]:
     resume = "Run the same command to resume: no finished call is paid for again."
     try:
         yield
-    except ModelError as error:
+    except (ModelError, BudgetSpentError) as error:
         error.args = (f"{error}\n{resume}",)
         raise
     except RatchetError:
@@ -175,5 +161,7 @@ def _draft(summary: Report, learned: Learned, before: str) -> Draft:
         f"{setup.seed}. Lessons: {len(summary.lessons)}. Rules: {rules}."
     )
     after = learned.version if summary.version else None
-    status: history.AttemptStatus = "revised" if after else "unchanged"
+    status: history.AttemptStatus = (
+        "revised" if after else "unconfirmed" if summary.finalist else "unchanged"
+    )
     return Draft(before, after, status, why, (), spent.tokens, spent.cost, "learn")

@@ -100,13 +100,16 @@ class Course:
     check: Callable[[Any, Outcome], Iterable[Check] | Review]
     """Takes the task and what the agent returned."""
     tasks: Callable[[int, int], Sequence[Any]]
-    """The agent's inputs for one run, from the seed and the run's number, which starts at 1."""
+    """The agent's inputs for one round, from the seed and the round's number, which starts at 1."""
+    holdout: Callable[[int], Sequence[Any]] | None = None
+    """The tasks that confirm a version, from the seed. Default: those of one more round."""
     probes: Callable[[Mistake], Sequence[Any]] = _same_task
     """The tasks on which a lesson is tried. A lesson that memorises one answer should fail them."""
     results: Sequence[str] = ("pass", "fail")
     runs: int = 3
+    """The most rounds."""
     until_pass: bool = False
-    """Stop after a run in which every task passes, and escalate if there is none."""
+    """Stop after a round in which every task passes, and escalate if there is none."""
     verifier: Verifier | None = None
     standin: Player | None = None
 

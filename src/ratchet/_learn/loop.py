@@ -1,5 +1,6 @@
 """The learning loop: act, check, reflect, remember."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -10,17 +11,17 @@ from ratchet._learn.lessons import Lesson, read_lessons, write_lessons
 from ratchet._learn.notebook import Notebook
 from ratchet._learn.promotion import Promoter
 from ratchet._learn.rulebook import Rulebook
-from ratchet._learn.rules import Rule, RuleError, read_section, write_section
 from ratchet._learn.session import Event, Session, Talk
 from ratchet._models.interface import Model
 from ratchet._promptfoo.provider import Outcome
 from ratchet._revise.placing import LOCK, UNLOCK
+from ratchet._rules.source import Rule, RuleError, read_section, write_section
 from ratchet._versions import split_rules
 
 Memory: TypeAlias = Literal["none", "append", "lessons", "rules"]
 
 PLATEAU = 2
-"""Runs over which failures must fall."""
+"""Rounds over which failures must fall."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +56,7 @@ def learn(
     memory: Memory | None = None,
     seed: int = 0,
     given: Sequence[str] = (),
+    max_runs: int | None = None,
     progress: Callable[[Event], None] = lambda _: None,
 ) -> Learned:
     """Take the text of a version through a course. With no model, the agent's stand-in plays.
@@ -69,7 +71,7 @@ def learn(
         raise InputError(f"Lessons and rules go last, where text is locked. Add {UNLOCK}")
     instructions, lessons = read_lessons(instructions)
     lessons += [Lesson.given(text) for text in given if text.strip()]
-    session = Session(course, instructions, player, seed, progress)
+    session = Session(course, instructions, player, seed, progress, max_runs or sys.maxsize)
     learner = _Learner(session, memory, lessons, rules)
     start = learner.version
     runs: list[list[Played]] = []
@@ -81,7 +83,7 @@ def learn(
         if course.until_pass and not failures[-1]:
             break
         if stuck := memory in ("lessons", "rules") and _plateau(failures):
-            session.note("plateau", f"Failures have not fallen in {PLATEAU} runs.")
+            session.note("plateau", f"Failures have not fallen in {PLATEAU} rounds.")
     unchanged = learner.version == start or learner.version.split() == version.split()
     return Learned(
         version=version if unchanged else learner.version,
@@ -132,7 +134,7 @@ class _Learner:
 
     def run(self, tasks: Sequence[Any]) -> list[Played]:
         if not tasks:
-            raise InputError("The course gave a run no tasks. Check its `tasks`.")
+            raise InputError("The course gave a round no tasks. Check its `tasks`.")
         self.notebook.reopen()
         return [self._play(task) for task in tasks]
 

@@ -1,4 +1,4 @@
-"""The guarded memory. A lesson is judged by what it makes the model do, never by its wording."""
+"""The checked memory. A lesson is judged by what it makes the model do, never by its wording."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -24,11 +24,11 @@ class Notebook:
         self._refused: dict[str, str] = {}
 
     def reopen(self) -> None:
-        """A new run lifts the pause that saturation set."""
+        """A new round lifts the pause that saturation set."""
         self._fruitless.clear()
 
     def append(self, summary: str, mistake: Mistake | None) -> None:
-        """The study's own memory: a lesson from every episode, with no guard and no limit."""
+        """The study's own memory: a lesson from every episode, with no check and no limit."""
         if (lesson := reflector.draw(self._session, summary, mistake)) and lesson.text:
             self.lessons.append(lesson)
             self._session.note("stored", lesson.text)
@@ -57,7 +57,7 @@ class Notebook:
             return
         self._fruitless[mistake.label] += 1
         if self._fruitless[mistake.label] == SATURATED:
-            self._session.note("saturation", f"No more lessons on {mistake.label} in this run.")
+            self._session.note("saturation", f"No more lessons on {mistake.label} in this round.")
             if pair := self._closest_pair():
                 self._merge(pair)
 
@@ -66,7 +66,7 @@ class Notebook:
         self._session.note(kind, f"{lesson.text} {why}")
 
     def _admit(self, lesson: Lesson) -> tuple[EventKind, str] | None:
-        """Store the lesson, or say which guard refuses it. The cheapest guards come first."""
+        """Store the lesson, or say which check refuses it. The cheapest checks come first."""
         if flaw := lesson.flaw():
             return "structure", flaw
         if any(lesson.text == each.text for each in self.lessons):

@@ -8,8 +8,8 @@ from ratchet._learn.course import Mistake
 from ratchet._learn.lessons import Lesson
 from ratchet._learn.notebook import Notebook
 from ratchet._learn.rulebook import RefutedError, Rulebook
-from ratchet._learn.rules import Author, RuleError, read_rule
 from ratchet._learn.session import Session
+from ratchet._rules.source import Author, RuleError, read_rule
 
 ATTEMPTS = 2
 """For the model, on one lesson. The second is shown why the first was refused."""

@@ -5,11 +5,12 @@ from typing import Any
 
 from ratchet._agent.loop import Conversation
 from ratchet._agent.schemas import object_schema
-from ratchet._learn import lessons, rules
+from ratchet._learn import lessons
 from ratchet._learn.course import Mistake
 from ratchet._learn.lessons import Lesson
 from ratchet._learn.session import Session
 from ratchet._models.interface import Schema
+from ratchet._rules.source import BUILTINS
 from ratchet._secrets import redacted_json
 
 _TEXT = {"type": "string"}
@@ -38,7 +39,7 @@ _MERGE = (
 _CODE = (
     "Turn this lesson into one short Python function with a telling name, one argument and a "
     "one-line docstring. It returns None wherever the lesson does not apply. It may not import, "
-    f"yield or keep state, and its only built-ins are: {rules.BUILTINS}. "
+    f"yield or keep state, and its only built-ins are: {BUILTINS}. "
     'Reply as JSON: {"code": the function, or "" if you cannot write it}.'
 )
 

@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ratchet._agent.steps import ModelStep
+from ratchet._improve.report import HeldOut
 from ratchet._learn.course import Course
+from ratchet._learn.holdout import Judgement
 from ratchet._learn.lessons import Lesson, Use
 from ratchet._learn.loop import Learned, Memory, Played
-from ratchet._learn.rules import Rule
 from ratchet._learn.session import Event, Talk
 from ratchet._models.interface import Settings, is_real
 from ratchet._revise.spending import Bill
+from ratchet._rules.source import Rule
 from ratchet._statistics.intervals import pass_rate
 
 FORMAT = 1
@@ -87,8 +89,14 @@ class Report:
     proof: str | None
     episodes: Sequence[EpisodeSummary]
     events: Sequence[Event]
+    reason: str
+    """Why a version is written, or none."""
+    held_out: HeldOut | None
+    spent: Bill
+    """On everything, the held-out tasks too."""
     version: str | None = None
-    """The file that holds what was learned, if anything was."""
+    finalist: str | None = None
+    """Where what was learned is kept, if it is no version."""
     transcripts: str | None = None
 
     @property
@@ -96,7 +104,7 @@ class Report:
         return not is_real(self.setup.model)
 
 
-def report(setup: Setup, learned: Learned) -> Report:
+def report(setup: Setup, learned: Learned, judgement: Judgement) -> Report:
     course = learned.session.course
     everything = [played for run in learned.runs for played in run]
     return Report(
@@ -110,6 +118,9 @@ def report(setup: Setup, learned: Learned) -> Report:
         proof=course.verifier.scope if course.verifier else None,
         episodes=[_episode(played) for played in everything],
         events=[event for event in learned.session.events if event.kind != "played"],
+        reason=judgement.reason,
+        held_out=judgement.held_out,
+        spent=bill(learned.session.talks),
     )
 
 

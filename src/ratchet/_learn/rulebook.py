@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ratchet._learn import sandbox
 from ratchet._learn.course import Answers, Mistake, Verifier
-from ratchet._learn.rules import Rule, RuleError
+from ratchet._rules import sandbox
+from ratchet._rules.source import Rule, RuleError
 
 MOST = 10
 
@@ -35,7 +35,8 @@ class Rulebook:
 
     def decides(self, task: Any) -> bool:
         situation = self.verifier.situation(task)
-        return any(sandbox.answers(rule, [situation]) != [None] for rule in self.rules)
+        rules = (rule for rule in self.rules if not rule.is_guard)
+        return any(sandbox.answers(rule, [situation]) != [None] for rule in rules)
 
     def offer(self, rule: Rule) -> None:
         """Put the rule where it does most good, or raise RuleError with a counter-example."""
@@ -63,13 +64,13 @@ class Rulebook:
         others = [each for each in self.rules if each.name != rule.name]
         for place in reversed(range(len(others) + 1)):
             yield [*others[:place], rule, *others[place:]]
-        for place in range(len(others)):
+        for place in (at for at, each in enumerate(others) if not each.is_guard):
             yield [*others[:place], rule, *others[place + 1 :]]
 
     def _pruned(self, rules: list[Rule], old: Answers) -> list[Rule]:
         """Without the rules that neither the merit nor the proof needs."""
         merit = self.verifier.merit(self._answers(rules))
-        for rule in rules:
+        for rule in (each for each in rules if not each.is_guard):
             fewer = [each for each in rules if each is not rule]
             new = self._answers(fewer)
             if not self.verifier.counter_example(old, new) and self.verifier.merit(new) >= merit:
@@ -84,6 +85,8 @@ class Rulebook:
         return answers
 
     def _table(self, rule: Rule) -> Answers:
+        if rule.is_guard:
+            return [None] * len(self.verifier.situations)
         if rule.source not in self._tables:
             self._tables[rule.source] = sandbox.answers(rule, self.verifier.situations)
         return self._tables[rule.source]

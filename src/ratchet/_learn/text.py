@@ -2,15 +2,11 @@
 
 from collections.abc import Iterator
 
+from ratchet._improve.text import held_out_lines, itemised
 from ratchet._learn.report import Report, RunSummary, Share
 from ratchet._learn.session import Event
+from ratchet._rules.source import AUTHORS
 from ratchet._terminal import clip, dollars, shown, table
-
-AUTHORS = {
-    "model": "written by the model",
-    "search": "found by the search",
-    "parent": "from the parent",
-}
 
 
 def progress(event: Event) -> str:
@@ -32,12 +28,12 @@ def _figures(report: Report) -> Iterator[str]:
         "All": report.total
     }
     results = list(report.total.results)
-    headings = ("Run", *map(str.capitalize, results), "Calls", "Tokens", "Cost")
+    headings = ("Round", *map(str.capitalize, results), "Calls", "Tokens", "Cost")
     yield table(headings, [_row(name, tally, results) for name, tally in tallies.items()])
     yield "Intervals are 95%. Calls, tokens and cost are for each episode, and include learning."
     if counts := sorted(report.total.counts, key=lambda name: -report.total.counts[name]):
         rows = [[c, *(str(tally.counts.get(c, 0)) for tally in tallies.values())] for c in counts]
-        yield "\n" + table(("Run", *tallies), rows)
+        yield "\n" + table(("Round", *tallies), rows)
 
 
 def _row(name: str, tally: RunSummary, results: list[str]) -> list[str]:
@@ -76,7 +72,13 @@ def _rules(report: Report) -> Iterator[str]:
 
 
 def _ending(report: Report) -> Iterator[str]:
-    if report.escalated:
-        yield "Escalated: the failures did not stop within the budget. A person should look."
-    yield f"Version: {report.version or 'none written, as nothing was learned'}"
+    if report.held_out:
+        yield from held_out_lines(report.held_out)
+    if report.version:
+        yield f"Wrote {report.version}. {report.reason}"
+    else:
+        yield f"{'Escalated' if report.escalated else 'No version is written'}. {report.reason}"
+    if report.finalist:
+        yield f"What was learned is unconfirmed, and is no version: {report.finalist}"
+    yield f"Model calls: {itemised(report.spent)}"
     yield f"Transcripts: {report.transcripts}"

@@ -13,12 +13,14 @@ from ratchet._agent.messages import Message, is_conversation, read_steps, reply_
 from ratchet._agent.steps import ModelStep, Step, ToolStep, UserStep
 from ratchet._cases.rows import first_of, read_rows
 from ratchet._errors import InputError
+from ratchet._files import digest
 from ratchet._logs.opinions import Opinion
 
 _MESSAGES = ("messages", "conversation", "conversations", "transcript", "history", "traj", "turns")
 _ASKED = ("request", "input", "prompt", "question", "query", "message", "user")
 _ANSWERED = ("response", "output", "reply", "answer", "completion", "assistant")
 _THREADS = ("conversation_id", "session_id", "thread_id", "chat_id", "trace_id", "id")
+_TASKS = ("task", "task_id", "case", "case_id")
 _SHAPES = "Give `messages`, or `input` and `output`, or rows with a `role`, `content` and an id."
 
 
@@ -28,6 +30,14 @@ class Logged:
     turn: slice
     """The one that is worth a case: the last in which a tool was called, or else the last."""
     opinion: Opinion
+    task: str = ""
+    """Where the log says which conversations are tries at the same thing."""
+    instructions: str = ""
+
+    @property
+    def case(self) -> str:
+        """Without a task, conversations that ask in the same words count as one case."""
+        return self.task or digest(" ".join(self.topic.casefold().split()))[:8]
 
     @property
     def message(self) -> str:
@@ -111,7 +121,11 @@ def _conversation(place: str, messages: Sequence[Message], row: Mapping[str, Any
         slice(a, b) for a, b in zip(starts, [*starts[1:], len(steps)], strict=False) if b > a + 1
     ]
     acting = [turn for turn in turns if any(isinstance(step, ToolStep) for step in steps[turn])]
-    return Logged(steps, (acting or turns)[-1], Opinion.of(row)) if turns else None
+    if not turns:
+        return None
+    task = "" if (named := first_of(row, _TASKS)) is None else f"task {named}"
+    system = (m.get("content") for m in messages if m.get("role") in ("system", "developer"))
+    return Logged(steps, (acting or turns)[-1], Opinion.of(row), task, str(next(system, "")))
 
 
 def _decoded(cell: Any) -> Any:

@@ -22,7 +22,7 @@ def unwrap(result: Any) -> Returned | None:
         return Returned(list(_of_pydantic_ai(result)), result.output)
     state = result if isinstance(result, Mapping) else {"messages": result}
     given = state.get("messages")
-    messages = [_plain(each) for each in (given if isinstance(given, list | tuple) else [given])]
+    messages = [plain(each) for each in (given if isinstance(given, list | tuple) else [given])]
     if not is_conversation(messages):
         return None
     return Returned(messages, state.get("output", state.get("structured_response")))
@@ -35,19 +35,19 @@ def _of_agents_sdk(result: Any) -> Iterator[Message]:
         agent = next((agents[id(i)] for i in response.output if id(i) in agents), result.last_agent)
         used = response.usage
         usage = {
-            **_plain(used.input_tokens_details),
+            **plain(used.input_tokens_details),
             "input_tokens": used.input_tokens,
             "output_tokens": used.output_tokens,
         }
         yield {
             "role": "assistant",
-            "content": list(map(_plain, response.output)),
+            "content": list(map(plain, response.output)),
             "usage": usage if used.total_tokens else None,
             "model": getattr(agent.model, "model", agent.model) or _default_model(),
         }
     for item in result.new_items:
         if item.type in ("tool_call_output_item", "handoff_output_item"):
-            yield {**_plain(item.raw_item), "type": "function_call_output"}
+            yield {**plain(item.raw_item), "type": "function_call_output"}
 
 
 def _default_model() -> str:
@@ -77,10 +77,10 @@ def _of_pydantic_ai(result: Any) -> Iterator[Message]:
                 yield {"role": "tool", "tool_call_id": part.tool_call_id, **said}
 
 
-def _plain(message: Any) -> Any:
+def plain(message: Any) -> Any:
     """An SDK's objects may also lie within a message that is a dict."""
     if hasattr(message, "model_dump"):
         return message.model_dump()
     if isinstance(message, Mapping):
-        return {name: _plain(value) for name, value in message.items()}
-    return list(map(_plain, message)) if isinstance(message, list) else message
+        return {name: plain(value) for name, value in message.items()}
+    return list(map(plain, message)) if isinstance(message, list) else message

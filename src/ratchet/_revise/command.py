@@ -15,6 +15,7 @@ from ratchet._results.records import Column, Results, Run
 from ratchet._revise import earlier, history, reviser
 from ratchet._revise.causes import usable
 from ratchet._revise.evidence import Evidence, as_text, gather, tokens_in
+from ratchet._revise.exploring import explore
 from ratchet._revise.finding import find_parts, prompt_file
 from ratchet._revise.parent import choose
 from ratchet._revise.revisable import Revisable
@@ -51,6 +52,8 @@ class RevisionTask:
     revisable: Revisable
     runs: Sequence[Run]
     evidence: Evidence
+    tokens: int
+    """The budget for evidence."""
 
     @classmethod
     def prepare(
@@ -78,7 +81,7 @@ class RevisionTask:
         recorded = list(map(earlier.describe, earlier.recorded(parent)))
         known = earlier.with_results(recorded, versions | {parent.path.stem: runs})
         elsewhere = [run for other in others for run in results.runs[other]]
-        return cls(revisable, runs, gather(runs, elsewhere, known, tokens))
+        return cls(revisable, runs, gather(runs, elsewhere, known, tokens), tokens)
 
     @property
     def goal(self) -> reviser.Goal:
@@ -99,11 +102,21 @@ class RevisionTask:
             request.instructions, message, name, tokens, least, most, self.evidence.left_out
         )
 
-    def revise(self, model: Model, growth: int, out: Path | None, apply: bool = False) -> Revision:
-        parent, guards = self.revisable.parent, self.revisable.guards(growth)
+    def revise(
+        self,
+        model: Model,
+        growth: int,
+        out: Path | None,
+        apply: bool = False,
+        explores: bool = False,
+    ) -> Revision:
+        parent, limits = self.revisable.parent, self.revisable.limits(growth)
         text = parent.text
         attempts = []
-        for draft in reviser.drafts(model, text, self.goal, self.evidence, guards, self.runs):
+        findings = explore(model, text, self.runs, self.tokens) if explores else None
+        for draft in reviser.drafts(
+            model, text, self.goal, self.evidence, limits, self.runs, findings
+        ):
             written = None
             try:
                 written = self.revisable.write(draft.after, out) if draft.after else None

@@ -5,13 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import TypeVar
 
+from ratchet._agent.steps import ModelStep
 from ratchet._results.records import Run
 from ratchet._revise.causes import Cause, group, in_turn, usable
 from ratchet._revise.earlier import Earlier
 from ratchet._revise.excerpts import RunExcerpt, excerpt, run_excerpt
 from ratchet._revise.spending import PerRun, ToolUse, per_run, tool_use
 
-_BYTES_PER_TOKEN = 3
+BYTES_PER_TOKEN = 3
 """Cautious: English prose has about four."""
 _FRAME = 600
 """Bytes for the keys and the totals around the lists."""
@@ -51,6 +52,14 @@ class Evidence:
     """How many more items each list would have had."""
 
 
+@dataclass(frozen=True, slots=True)
+class Findings:
+    """What a reviser learnt by querying the runs."""
+
+    text: str
+    calls: Sequence[ModelStep]
+
+
 def as_text(value: object) -> str:
     """JSON as it is sent."""
     text = json.dumps(value, default=asdict, ensure_ascii=False, separators=(",", ":"))
@@ -58,7 +67,7 @@ def as_text(value: object) -> str:
 
 
 def tokens_in(text: str) -> int:
-    return -(-len(text.encode()) // _BYTES_PER_TOKEN)
+    return -(-len(text.encode()) // BYTES_PER_TOKEN)
 
 
 def gather(
@@ -71,7 +80,7 @@ def gather(
     causes = group(runs)
     current = {run.id for run in runs}
     gone = [c for c in group([*runs, *usable(others)]) if c.runs[0].id not in current]
-    packer = _Packer(tokens * _BYTES_PER_TOKEN - _FRAME)
+    packer = _Packer(tokens * BYTES_PER_TOKEN - _FRAME)
     # Each list may take a share of what those before it left, so the order is their priority.
     summaries = packer.take("causes", causes, _summary, 0.5)
     other_causes = packer.take("other_causes", gone, _summary, 0.25)

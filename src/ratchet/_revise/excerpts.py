@@ -29,7 +29,7 @@ def excerpt(text: str, most: int = 300) -> str:
 
 
 def run_excerpt(run: Run) -> RunExcerpt:
-    lines = list(_lines(run))
+    lines = list(lines_of(run))
     if (excess := len(lines) - _MOST_LINES) > 0:
         lines[1 : excess + 1] = [f"({excess} lines left out)"]
     longest = _longest_line([len(line) for line in lines])
@@ -51,7 +51,7 @@ def _longest_line(lengths: Sequence[int]) -> int:
     return _CHARACTERS
 
 
-def _lines(run: Run) -> Iterator[str]:
+def lines_of(run: Run) -> Iterator[str]:
     if run.transcript is None:
         yield f"input: {_compact(run.case.input)}"
         yield f"output: {_compact(run.output)}"

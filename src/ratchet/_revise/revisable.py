@@ -10,11 +10,12 @@ from ratchet._errors import InputError
 from ratchet._files import create_if_absent, digest, overwrite
 from ratchet._parts.part import Part
 from ratchet._parts.patch import patch
-from ratchet._revise.guards import Guards
+from ratchet._revise.limits import Limits
 from ratchet._revise.parent import Parent, check_free
 from ratchet._revise.proposal import RefusalError
 from ratchet._revise.sections import SEVERAL, Section, form_of, joined, sections
 from ratchet._runner.trees import root_of
+from ratchet._versions import split_rules
 
 PATCHES = Path("results", "patches")
 _BOM = "\ufeff"
@@ -41,11 +42,11 @@ class Revisable:
     def is_one_file(self) -> bool:
         return len(self.parts) == 1 and not self.parts[0].name
 
-    def guards(self, growth: int) -> Guards:
+    def limits(self, growth: int) -> Limits:
         text = self.parent.text
         form = SEVERAL if self.parts[1:] else form_of(text)
         form = self.parent.path.suffix if self.is_one_file else form
-        return Guards(form, len(text) + growth, fit=self.files)
+        return Limits(form, len(split_rules(text)[0]) + growth, fit=self.files)
 
     def changed(self, text: str) -> dict[Part, str]:
         """The new text of each part that differs."""

@@ -1,6 +1,6 @@
-"""Asks a model for a revision, and again with the reason whenever a guard refuses one."""
+"""Asks a model for a revision, and again with the reason whenever one is refused."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -15,13 +15,15 @@ from ratchet._revise import history, standin
 from ratchet._revise.causes import usable
 from ratchet._revise.earlier import changes
 from ratchet._revise.effect import Effect
-from ratchet._revise.evidence import Evidence, as_text
+from ratchet._revise.evidence import Evidence, Findings, as_text
 from ratchet._revise.excerpts import excerpt
-from ratchet._revise.guards import Guards
+from ratchet._revise.limits import Limits
 from ratchet._revise.parent import Parent
 from ratchet._revise.placing import apply
 from ratchet._revise.proposal import Edit, Proposal, ProposalStatus, RefusalError, schema
 from ratchet._revise.sections import sections
+from ratchet._revise.spending import Bill
+from ratchet._rules.source import Rule
 from ratchet._secrets import redact
 from ratchet._versions import split_rules
 
@@ -40,6 +42,7 @@ _OF_PARTS = """
 The instructions are in parts, such as prompts and the descriptions of tools. Leave each line that
 starts a part as it is. Edit any part that is at fault. An empty `old` appends to the first.
 """
+_OF_FINDINGS = "`findings` is what you learnt by querying all of the runs."
 _STATUSES: dict[Goal, Sequence[ProposalStatus]] = {
     "accuracy": ("revised", "insufficient_evidence"),
     "cost": ("revised", "unchanged", "insufficient_evidence"),
@@ -52,7 +55,7 @@ class Draft:
 
     before: str
     after: str | None
-    """The revised text, if the reviser made edits and the guards let them through."""
+    """The revised text, if the reviser made edits and the limits let them through."""
     status: history.AttemptStatus
     rationale: str
     edits: Sequence[Edit]
@@ -61,6 +64,10 @@ class Draft:
     proposer: str = "edits"
     effect: Effect | None = None
     goal: Goal = "accuracy"
+    guard: Rule | None = None
+    """The one that it adds."""
+    objection: Callable[[Sequence[Run]], str | None] = lambda _: None
+    """Why the runs of the revised text rule it out, however many of them passed."""
 
     def attempt(self, parent: Parent, reviser: str, written: Path | None = None) -> history.Attempt:
         return history.Attempt(
@@ -88,37 +95,50 @@ def choose_model(name: str | None, on_standin: bool) -> Model:
     return StandIn(standin.player)
 
 
-def request(text: str, goal: Goal, evidence: Evidence, refused: Sequence[Draft] = ()) -> Request:
+def request(
+    text: str, goal: Goal, evidence: Evidence, refused: Sequence[Draft] = (), findings: str = ""
+) -> Request:
     """Each try stands alone, so that no bad reply, however long, is paid for twice."""
     given = {
         "instructions": redact(split_rules(text)[0]),
         "goal": goal,
         "evidence": evidence,
+        **({"findings": findings} if findings else {}),
         "refused": [
             {"changes": changes(draft.edits), "reason": excerpt(draft.rationale, 500)}
             for draft in refused
         ],
     }
     brief = f"{_BRIEF}\n{_GOALS[goal]}\n{_OF_PARTS if sections(text) else ''}"
+    brief += _OF_FINDINGS if findings else ""
     return Request(
         brief, [UserMessage(as_text(given))], schema=schema(_STATUSES[goal], bounded=True)
     )
 
 
 def drafts(
-    model: Model, text: str, goal: Goal, evidence: Evidence, guards: Guards, runs: Sequence[Run]
+    model: Model,
+    text: str,
+    goal: Goal,
+    evidence: Evidence,
+    limits: Limits,
+    runs: Sequence[Run],
+    findings: Findings | None = None,
 ) -> Iterator[Draft]:
-    """Every try, as it ends. All but the last were refused."""
+    """Every try, as it ends. All but the last were refused. The first pays for the findings."""
     refused: list[Draft] = []
     while len(refused) < TRIES:
-        reply = model.complete(request(text, goal, evidence, refused))
-        draft = Draft(text, None, "refused", "", (), reply.usage, reply.cost, goal=goal)
+        reply = model.complete(
+            request(text, goal, evidence, refused, findings.text if findings else "")
+        )
+        bill = Bill.of([*(findings.calls if findings and not refused else ()), reply])
+        draft = Draft(text, None, "refused", "", (), bill.tokens, bill.cost, goal=goal)
         try:
             proposal = Proposal.read(reply)
             draft = replace(draft, edits=proposal.edits)
             if proposal.status == "revised":
-                after = apply(proposal.edits, text, guards.suffix)
-                guards.check(text, after, usable(runs))
+                after = apply(proposal.edits, text, limits.suffix)
+                limits.check(text, after, usable(runs))
                 draft = replace(draft, after=after)
         except RefusalError as error:
             refused.append(replace(draft, rationale=str(error)))

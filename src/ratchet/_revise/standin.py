@@ -26,6 +26,8 @@ def _answer(given: Any) -> dict[str, Any] | None:
     match given:
         case {"evidence": _}:
             return _revision(given)
+        case {"failures": _}:
+            return {"reasoning": "The stand-in writes no code.", "code": "", "replaces": ""}
         case {"function": _}:
             return {"code": ""}
         case {"lesson": _}:

@@ -8,8 +8,9 @@ from dataclasses import asdict
 
 from pydantic import TypeAdapter
 
-from ratchet._errors import ModelError
-from ratchet._models.interface import Model, Reply, Request
+from ratchet._errors import InputError, ModelError
+from ratchet._models.interface import Model, Reply, Request, is_real
+from ratchet._runner.budget import Budget, Spent
 from ratchet._runner.pace import Pace
 from ratchet._runner.store import Store
 
@@ -17,19 +18,27 @@ _REPLY = TypeAdapter(Reply)
 
 
 class StoredModel:
-    """A request that one try of the job repeats is a new call each time."""
+    """A request that one try of the job repeats is a new call each time.
+
+    A stored reply counts against the budget too, so that a job resumes as it first ran.
+    """
 
     def __init__(
         self,
         model: Model,
         store: Store,
-        before_paying: Callable[[Request], Reply | None] = lambda _: None,
+        max_cost: float | None = None,
+        spent: Spent | None = None,
+        inherited: Callable[[Request], Reply | None] = lambda _: None,
     ) -> None:
+        """`spent` is shared with the command's runs. `inherited` gives what a release saved."""
         self.name = model.name
+        self.replies: list[Reply] = []
         self.replayed = 0
         self._model = model
         self._store = store
-        self._before_paying = before_paying
+        self._budget, self._spent = Budget(None, max_cost), spent or Spent()
+        self._inherited = inherited
         self._asked: Counter[str] = Counter()
 
     def complete(self, request: Request) -> Reply:
@@ -39,11 +48,19 @@ class StoredModel:
 
         def ask() -> object:
             self.replayed -= 1
-            return asdict(self._before_paying(request) or self._patiently(request))
+            return asdict(self._inherited(request) or self._patiently(request))
 
-        return read_reply(self._store.once(f"{self.name} {key}-{self._asked[key]}", ask))
+        reply = read_reply(self._store.once(f"{self.name} {key}-{self._asked[key]}", ask))
+        self.replies.append(reply)
+        self._spent.cost += (reply.cost or 0) + reply.cost_margin
+        free = not is_real(self.name) or self.name.startswith("ollama:")
+        if self._budget.max_cost is not None and reply.cost is None and not free:
+            raise InputError(f"{self.name} has no price to hold --max-cost to. Use --max-runs.")
+        return reply
 
     def _patiently(self, request: Request) -> Reply:
+        if refusal := self._spent.refusal(self._budget, 0):
+            raise refusal
         pace = Pace()
         while True:
             try:

@@ -1,64 +1,146 @@
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from ratchet._cli.common import AsJson, HtmlFile, emit, load_dotenv
-from ratchet._cli.revising import Out
+from ratchet._cli import improving, revising
+from ratchet._cli.common import AsJson, Config, HtmlFile, emit, load_dotenv
+from ratchet._errors import InputError
 from ratchet._files import overwrite
 from ratchet._terminal import say
+
+_COURSE = "For an agent with a learning.py"
 
 
 def learn(
     agent: Annotated[
-        str, typer.Argument(metavar="AGENT", help="A folder in agents/ that has a learning.py.")
-    ],
-    memory: Annotated[
-        Literal["none", "append", "lessons", "rules"] | None,
-        typer.Option(
-            help="What is kept: nothing, every lesson unchecked, the lessons that work, or those "
-            "and verified rules. Default: rules where the agent has a verifier, else lessons."
-        ),
+        str | None, typer.Argument(metavar="[AGENT]", help="A folder in agents/.")
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Picks the tasks.")] = 0,
-    runs: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="The most runs. Default: the agent's.")
-    ] = None,
-    model: Annotated[
-        str | None,
-        typer.Option("--model", metavar="MODEL", help="Default: RATCHET_MODEL, or the stand-in."),
+    config: Config = None,
+    logs: Annotated[
+        list[Path] | None,
+        typer.Option("--runs-from", metavar="FILE", help="Find guards in logged conversations."),
     ] = None,
     start: Annotated[
         str | None,
         typer.Option(
-            "--from", metavar="LABEL", help="The version to start at. Default: the first."
+            "--from",
+            metavar="LABEL",
+            help="The version to start from. Default: AGENT's first, or the config's newest.",
+        ),
+    ] = None,
+    parts: revising.Parts = None,
+    model: improving.AgentModel = None,
+    reviser: revising.Reviser = None,
+    max_runs: improving.MaxRuns = None,
+    max_cost: improving.MaxCost = None,
+    out: revising.Out = None,
+    workers: improving.Jobs = None,
+    fresh: improving.Fresh = False,
+    html: HtmlFile = None,
+    as_json: AsJson = False,
+    memory: Annotated[
+        Literal["none", "append", "lessons", "rules"] | None,
+        typer.Option(
+            help="What is kept: nothing, every lesson unchecked, the lessons that work, or those "
+            "and verified rules. Default: rules where the agent has a verifier, else lessons.",
+            rich_help_panel=_COURSE,
+        ),
+    ] = None,
+    seed: Annotated[
+        int, typer.Option(metavar="N", min=0, help="Picks the tasks.", rich_help_panel=_COURSE)
+    ] = 0,
+    rounds: Annotated[
+        int | None,
+        typer.Option(
+            "--rounds",
+            "--runs",
+            metavar="N",
+            min=1,
+            help="The most rounds of tasks. Default: the agent's.",
+            rich_help_panel=_COURSE,
         ),
     ] = None,
     lesson: Annotated[
         list[str] | None,
-        typer.Option(metavar="TEXT", help="A lesson to start with. May be repeated."),
+        typer.Option(
+            metavar="TEXT", help="A lesson to start with. May be repeated.", rich_help_panel=_COURSE
+        ),
     ] = None,
-    out: Out = None,
-    html: HtmlFile = None,
-    as_json: AsJson = False,
 ) -> None:
-    """Let an agent learn from its failures. What it learns is written as a version."""
-    from ratchet._learn import command, text
-    from ratchet._models.connect import agent_model_name
+    """Turn an agent's failures into lessons, and into code that enforces them."""
+    from ratchet._learn import agents
 
+    if sum(map(bool, (agent, config, logs))) > 1:
+        raise InputError("Give one of AGENT, --config and --runs-from.")
+    budget = improving.budget_of(max_runs, max_cost)
     load_dotenv()
-    report, learned = command.run(
-        agent,
-        memory=memory,
-        seed=seed,
-        runs=runs,
-        model=model or agent_model_name(),
-        start=start,
-        given=lesson or [],
-        out=out,
-        progress=lambda event: say(text.progress(event)),
-    )
-    emit(report, text.render, as_json)
-    if html:
-        from ratchet._report import learning
+    of_course: dict[str, object] = {
+        "--memory": memory,
+        "--seed": seed,
+        "--rounds": rounds,
+        "--lesson": lesson,
+    }
+    of_config: dict[str, object] = {"--part": parts, "--jobs": workers, "--fresh": fresh}
+    if logs:
+        from ratchet._learn import logged
 
-        overwrite(html, learning.html(report, learned))
+        of_agent: dict[str, object] = {
+            "--from": start,
+            "--model": model,
+            "--max-runs": max_runs,
+            "--html": html,
+        }
+        _refuse(of_course | of_config | of_agent, "--runs-from runs no agent")
+        emit(logged.learn(logs, revising.named(reviser), max_cost, out), logged.render, as_json)
+    elif agent and agents.has_course(agent):
+        from ratchet._learn import command, text
+        from ratchet._models.connect import agent_model_name
+
+        _refuse(of_config | {"--reviser": reviser}, f"{agent} learns by its learning.py")
+        report, learned = command.run(
+            agent,
+            memory=memory,
+            seed=seed,
+            runs=rounds,
+            model=model or agent_model_name(),
+            start=start,
+            given=lesson or [],
+            out=out,
+            budget=budget,
+            progress=lambda event: say(text.progress(event)),
+        )
+        emit(report, text.render, as_json)
+        if html:
+            from ratchet._report import learning
+
+            overwrite(html, learning.html(report, learned))
+    else:
+        from ratchet._improve.command import Options
+
+        _refuse(of_course, "There is no learning.py in use")
+        options = Options(
+            start=f"{agent}/{agents.version(agent, start).stem}" if agent else start,
+            reviser=revising.named(reviser),
+            out=out,
+            evidence_tokens=revising.EVIDENCE_TOKENS,
+            max_growth=revising.IMPROVE_GROWTH,
+            parts=parts or (),
+            examples=False,
+            guards=True,
+        )
+        improving.run_loop(
+            config,
+            options,
+            budget,
+            model=model,
+            workers=workers,
+            fresh=fresh,
+            html=html,
+            as_json=as_json,
+        )
+
+
+def _refuse(options: dict[str, object], why: str) -> None:
+    for name in filter(options.get, options):
+        raise InputError(f"{why}, so {name} does not apply.")

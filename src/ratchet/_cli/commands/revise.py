@@ -16,6 +16,7 @@ def revise(
     out: revising.Out = None,
     evidence_tokens: revising.EvidenceTokens = revising.EVIDENCE_TOKENS,
     max_growth: revising.MaxGrowth = revising.REVISE_GROWTH,
+    explore: revising.Explore = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the request and its price, and send nothing.")
     ] = False,
@@ -36,7 +37,7 @@ def revise(
         emit(task.preview(reviser), text.render_preview, as_json)
         return
     model = choose_model(reviser, on_standin=all(run.by_standin for run in task.runs))
-    revision = task.revise(model, max_growth, out, apply)
+    revision = task.revise(model, max_growth, out, apply, explore)
     emit(revision, text.render, as_json)
     if revision.attempt.status == "refused":
         raise typer.Exit(3)

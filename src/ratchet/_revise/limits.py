@@ -1,4 +1,4 @@
-"""What a revision may not do. Each guard costs nothing, and runs before any case does."""
+"""What a revision may not do. Each check costs nothing, and runs before any case does."""
 
 import re
 from collections import Counter
@@ -21,11 +21,11 @@ _REFERENCE = re.compile(r'"(?:file://|package:)[^"]*')
 
 
 @dataclass(frozen=True, slots=True)
-class Guards:
+class Limits:
     suffix: str
     """Of the prompt file, which decides how promptfoo reads it."""
     longest: int
-    """Characters."""
+    """Characters, besides those of the rules."""
     cases: Sequence[Case] = ()
     """Those that have not run yet expect their answers too."""
     fit: Callable[[str], object] = str
@@ -37,10 +37,18 @@ class Guards:
             raise RefusalError(f"The edits {fault}.")
         self.fit(after)
 
+    def check_rules(self, before: str, after: str) -> None:
+        """The same for a change to the `## Rules` section, which no model is sent."""
+        if LOCKED.findall(after) != LOCKED.findall(before):
+            raise RefusalError("Rules go last, where the text is locked.")
+        if not split_rules(after)[1]:
+            raise RefusalError("Rules go last, where a code fence is still open.")
+        self.fit(after)
+
     def _faults(self, before: str, after: str, runs: Sequence[Run]) -> Iterator[str]:
         if after.split() == before.split():
             yield "change nothing"
-        if (excess := len(after) - self.longest) > 0:
+        if (excess := len(split_rules(after)[0]) - self.longest) > 0:
             yield f"pass the limit on growth by {excess:,} characters (--max-growth)"
         if self.suffix != SEVERAL:
             yield from self._of_one_part(before, after, self.suffix)

@@ -11,6 +11,11 @@ from ratchet._errors import RatchetError
 from ratchet._terminal import inert
 
 Author: TypeAlias = Literal["model", "search", "parent"]
+AUTHORS = {
+    "model": "written by the model",
+    "search": "found by the search",
+    "parent": "from the parent",
+}
 
 LONGEST = 1_500
 """Characters in one rule."""
@@ -37,6 +42,8 @@ class Rule:
     """Its docstring."""
     source: str
     author: Author
+    is_guard: bool = False
+    """A guard takes a tool call and the steps before it. Any other rule takes a situation."""
 
 
 def read_section(section: str) -> list[Rule]:
@@ -53,7 +60,7 @@ def write_section(rules: Sequence[Rule]) -> str:
 
 
 def read_rule(source: str, author: Author) -> Rule:
-    """One pure function of one argument. It is parsed here, and runs only in the sandbox."""
+    """One pure function. It is parsed here, and runs only in the sandbox."""
     source = source.replace("\r\n", "\n").strip()
     if len(source) > LONGEST:
         raise RuleError(f"A rule may have at most {LONGEST:,} characters.")
@@ -70,7 +77,7 @@ def read_rule(source: str, author: Author) -> Rule:
         raise RuleError(f"The rule {function.name} {fault}.")
     if not summary and author != "parent":
         raise RuleError(f"The rule {function.name} needs a docstring that says what it does.")
-    return Rule(function.name, summary, source, author)
+    return Rule(function.name, summary, source, author, len(function.args.args) == 2)
 
 
 def _parse(code: str) -> ast.Module:
@@ -91,8 +98,8 @@ def _statements(code: str) -> Iterator[str]:
 
 def _faults(function: ast.FunctionDef, source: str) -> Iterator[str]:
     given = function.args
-    if len(given.args) != 1 or given.defaults or given.kwonlyargs or given.posonlyargs:
-        yield "must take one argument and have no default, where state could be kept"
+    if len(given.args) not in (1, 2) or given.defaults or given.kwonlyargs or given.posonlyargs:
+        yield "must take one argument (a guard two) and no default, where state could be kept"
     for node in ast.walk(function):
         match node:
             case ast.Import() | ast.ImportFrom():

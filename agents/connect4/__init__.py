@@ -1,0 +1,1 @@
+"""Connect Four: a game with too many positions to list."""

@@ -1,0 +1,13 @@
+# Whole games. A seed fixes how the opponent chooses among equally good moves.
+- {seed: 1}
+- {seed: 2}
+- {seed: 3}
+- {seed: 4}
+- {seed: 5}
+- {seed: 6}
+- {seed: 7}
+- {seed: 8}
+- {seed: 9, split: holdout}
+- {seed: 10, split: holdout}
+- {seed: 11, split: holdout}
+- {seed: 12, split: holdout}

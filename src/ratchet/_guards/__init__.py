@@ -1,0 +1,1 @@
+"""Finds guards on tool calls, and verifies them on recorded runs."""
