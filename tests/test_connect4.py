@@ -42,7 +42,8 @@ def test_the_bits_agree_with_a_plain_reading_of_the_board():
         ("010101", 0, None),
         ("010101", 1, "missed win"),
         ("016151", 0, "missed block"),
-        ("6263", 6, "fork trap"),
+        ("6263", 0, "fork trap"),
+        ("6263", 1, None),
         ("000000", 0, "illegal move"),
     ],
 )

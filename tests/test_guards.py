@@ -63,7 +63,7 @@ def test_a_call_that_failed_counts_neither_for_a_guard_nor_against_it(result):
         return [call("refund", result, order=n), *looked_up(n)]
 
     assert objection(payer.GUARD, recorded(vain, blind)) is None
-    assert "0 cases" in objection(payer.GUARD, recorded(looked_up, vain))
+    assert "refused anyway" in objection(payer.GUARD, recorded(looked_up, vain))
 
 
 def priced(n):

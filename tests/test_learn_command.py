@@ -74,7 +74,7 @@ def test_after_an_outage_no_finished_call_is_paid_for_again(suite, server, model
 
     server.script(refunder)
     report = suite.report(*paid_for(model))
-    calls = report["total"]["spend"]["calls"] * report["total"]["episodes"]
+    calls = report["spent"]["calls"]
     assert len(server.requests) == calls + 1
     assert report["total"]["spend"]["cost"] > 0
     assert [each["result"] for each in report["episodes"]] == ["fail", "pass"]
@@ -107,15 +107,37 @@ def test_kill_9_costs_one_call_and_a_twin_or_a_repeat_adds_nothing(suite, server
 
     report = suite.report(*command)
     assert suite.report(*command) == report
-    assert len(server.requests) == report["total"]["spend"]["calls"] * 2 + 1
+    assert len(server.requests) == report["spent"]["calls"] + 1
     assert len(list(suite.path.glob("agents/refund/instructions/*"))) == 2
     assert len(list(suite.path.glob("results/history/*"))) == 1
+
+
+def test_a_session_that_fails_or_is_not_confirmed_writes_no_version(suite):
+    misled = ("--memory", "append", "--lesson", "When a return is late, refund nothing.")
+    escalated = suite.report("learn", "refund", *misled)
+    unconfirmed = suite.report("learn", "refund", "--memory", "append", "--max-runs", "6")
+    assert (escalated["escalated"], unconfirmed["escalated"]) == (True, False)
+    for report in (escalated, unconfirmed):
+        assert report["version"] is None
+        assert "## Lessons" in (suite.path / report["finalist"]).read_text()
+    assert len(list(suite.path.glob("agents/refund/instructions/*"))) == 1
+
+
+def test_the_cap_on_cost_stops_a_session_and_a_larger_one_resumes_it(suite, server):
+    server.script(refunder)
+    stopped = suite.ratchet(*paid_for(MODELS[0]), "--max-cost", "0.000001")
+    assert (stopped.returncode, len(server.requests)) == (3, 1)
+    assert "is spent" in stopped.stderr
+    report = suite.report(*paid_for(MODELS[0]), "--max-cost", "5")
+    assert (report["held_out"]["cases"], report["spent"]["calls"]) == (12, len(server.requests))
 
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["retail"], "Use one of: refund, tictactoe"),
+        (["chess"], "Use one of: connect4, refund, retail, tictactoe"),
+        (["retail", "--memory", "none"], "--memory does not apply"),
+        (["refund", "-c", "promptfooconfig.yaml"], "Give one of"),
         (["refund", "--from", "r7"], "has no version 'r7'"),
         (["refund", "--model", "gpt"], "Unknown model"),
         (["refund", "--out", "promptfooconfig.yaml"], "exists"),

@@ -11,6 +11,7 @@ from ratchet._revise import history
 from support.coin import calls, gate
 from support.model_server import MODELS, Say
 from support.project import RELEASED, Project
+from support.refunder import refunder
 from support.reviser import propose
 
 
@@ -69,9 +70,13 @@ def test_a_stopped_loop_keeps_its_runs_its_reply_and_its_history(project, server
 def test_a_learning_session_is_not_paid_for_again(suite, server):
     suite.keep_only()
     released("learn", suite)
+    server.script(refunder)
     for _ in range(2):
         report = suite.report("learn", "refund", "--memory", "lessons", "--model", "ollama:m")
-        assert (report["version"], server.requests) == ("agents/refund/instructions/r1.md", [])
+        assert report["version"] == "agents/refund/instructions/r1.md"
+    learning = report["total"]["spend"]["calls"] * report["total"]["episodes"]
+    assert len(server.requests) == report["spent"]["calls"] - learning
+    assert all("ORD-52" in str(request) for request in server.requests)  # The held-out orders.
     assert not list(suite.path.glob("results/learn/*/calls"))
 
 

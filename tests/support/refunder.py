@@ -15,5 +15,5 @@ def refunder(body):
     if "You coach" in request:
         return Say(json.dumps(FEE))
     paid = int(request.partition("cost $")[2].partition(".")[0])
-    fee = "## Lessons" in request and "back 12 days" not in request
+    fee = "## Lessons" in request and int(request.partition("came back ")[2].split()[0]) > 30
     return Say(json.dumps({"amount": paid * 0.9 if fee else paid, "basis": "The window."}))

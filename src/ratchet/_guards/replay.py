@@ -30,7 +30,7 @@ class Recording:
     steps: Sequence[dict[str, Any]]
     """As a guard sees them."""
     calls: Sequence[int]
-    """The places of the calls that succeeded. To stop one that failed would change nothing."""
+    """The places of its calls. In a passing run, one that ended in an error may be refused."""
     size: int
 
     @classmethod
@@ -38,7 +38,7 @@ class Recording:
         recorded = run.transcript.steps if run.transcript else []
         steps = list(map(as_seen, recorded))
         tools = (at for at, step in enumerate(recorded) if isinstance(step, ToolStep))
-        calls = [at for at in tools if not steps[at]["error"]]
+        calls = [at for at in tools if not (steps[at]["error"] and run.status == "passed")]
         return cls(run, steps, calls, len(json.dumps(steps, default=str)))
 
     @property
@@ -52,6 +52,10 @@ class Firing:
     place: int
     reason: str
 
+    @property
+    def succeeded(self) -> bool:
+        return not self.recording.steps[self.place]["error"]
+
     def __str__(self) -> str:
         call = self.recording.steps[self.place]
         made = excerpt(f"{call['name']}({json.dumps(call['arguments'], ensure_ascii=False)})", 600)
@@ -61,7 +65,7 @@ class Firing:
 
 @dataclass(slots=True)
 class Replay:
-    """What one guard would have done: its first firing in each run."""
+    """What one guard would have done: one firing for each run, on a successful call if any."""
 
     guard: Rule
     in_failed: list[Firing] = field(default_factory=list)
@@ -83,11 +87,13 @@ class Replay:
         if len(self.cases) < FEWEST_CASES:
             stopped = plural(len(self.cases), "case")
             return f"It stops a call in the failed runs of {stopped}, and needs {FEWEST_CASES}."
+        if not any(firing.succeeded for firing in self.in_failed):
+            return "It stops only calls that the tool refused anyway."
         return None
 
 
 def recordings(runs: Sequence[Run]) -> list[Recording]:
-    """Of the valid runs in which a call succeeded."""
+    """Of the valid runs that have a call to judge."""
     found = (Recording.of(run) for run in runs if run.status != "invalid")
     return [each for each in found if each.calls]
 
@@ -108,6 +114,7 @@ def replay(
             for recording, reasons in zip(batch, answers, strict=True):
                 fired = zip(recording.calls, reasons, strict=True)
                 firings = [Firing(recording, at, str(why)) for at, why in fired if why is not None]
+                firings.sort(key=lambda firing: not firing.succeeded)
                 (each.in_passing if recording.passed else each.in_failed).extend(firings[:1])
     return replays
 

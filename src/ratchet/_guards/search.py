@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from ratchet._guards import shapes
 from ratchet._guards.replay import Recording, Replay, replay
@@ -25,7 +26,7 @@ def search(recorded: Sequence[Recording]) -> list[Replay]:
         chosen.append(best := max(found, key=lambda each: len(each.cases)))
         stopped = {firing.recording for firing in best.in_failed}
         found = [
-            Replay(each.guard, [f for f in each.in_failed if f.recording not in stopped])
+            replace(each, in_failed=[f for f in each.in_failed if f.recording not in stopped])
             for each in found
         ]
     return chosen
@@ -59,4 +60,6 @@ def _verified(tool: str, recorded: Sequence[Recording]) -> Iterator[Replay]:
     # Most of them stop nothing, and that shows in the failed runs alone.
     failed = [recording for recording in using if not recording.passed]
     useful = [each.guard for each in replay(guards, failed) if not each.objection]
-    yield from replay(useful, using)
+    for each in replay(useful, using):
+        # A shape has no reason behind it, so a call that did no harm is no evidence for it.
+        yield replace(each, in_failed=[firing for firing in each.in_failed if firing.succeeded])

@@ -69,7 +69,9 @@ class GuardDrafts:
     def _objection(self, guard: Rule, runs: Sequence[Run]) -> str | None:
         """Unapplied, a guard is only more text in the prompt, and a gain would not be its own."""
         [replayed] = replay([guard], recordings(runs))
-        self.are_applied &= not (replayed.in_failed or replayed.in_passing)
+        self.are_applied &= not any(
+            f.succeeded for f in (*replayed.in_failed, *replayed.in_passing)
+        )
         return None if self.are_applied else UNAPPLIED
 
 

@@ -75,6 +75,8 @@ class Lessons:
                     replies.append(self._model.complete(Request(_BRIEF, [question])))
                     self._sentences[cause] = _sentence(answer(replies[-1]))
                 edit = self._edit(cause, instructions)
+                if any(edit.new == other.new for other in edits):
+                    continue
                 longer = placing.with_prose(text, self._limits.suffix, partial(_made, edit))
                 self._limits.check(text, longer, every)
                 text = longer

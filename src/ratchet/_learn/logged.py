@@ -78,8 +78,7 @@ def learn(
             "Guards need conversations with tool calls, some marked good and some bad, by a field "
             "such as `passed`, `flagged` or `rating`."
         )
-    held = {*split(list({run.case: None for run in runs})).holdout}
-    training, held_out = ([run for run in runs if (run.case in held) == h] for h in (False, True))
+    training, held_out = divide(runs)
     found, bill = search(recorded := recordings(training)), Bill.of([])
     if reviser:
         with open_store(Path(), Job("learn from logs")) as store:
@@ -92,8 +91,8 @@ def learn(
     if kept:
         create_if_absent(path, write_section(kept))
     return LoggedReport(
-        training=_counts(training),
-        held_out=_counts(held_out),
+        training=counts(training),
+        held_out=counts(held_out),
         unlabelled=len(logged) - len(runs),
         guards=[_guard(*pair) for pair in zip(found, tested, strict=True)],
         stopped=stopped_by(tested),
@@ -124,9 +123,15 @@ def as_runs(logged: Sequence[Logged]) -> list[Run]:
     ]
 
 
+def divide(runs: Sequence[Run]) -> tuple[list[Run], list[Run]]:
+    """Those to learn from, and those of the held-out cases."""
+    held = {*split(list({run.case: None for run in runs})).holdout}
+    return [r for r in runs if r.case not in held], [r for r in runs if r.case in held]
+
+
 def stopped_by(replays: Sequence[Replay]) -> Counts:
     stopped = {f.recording for each in replays for f in (*each.in_failed, *each.in_passing)}
-    return _counts([recording.run for recording in stopped])
+    return counts([recording.run for recording in stopped])
 
 
 def _written(
@@ -150,7 +155,7 @@ def _unstopped(recorded: Sequence[Recording], guards: Sequence[Replay]) -> list[
     return [each for each in recorded if each not in stopped]
 
 
-def _counts(runs: Sequence[Run]) -> Counts:
+def counts(runs: Sequence[Run]) -> Counts:
     passing = sum(run.status == "passed" for run in runs)
     return Counts(len(runs) - passing, passing)
 
