@@ -1,7 +1,8 @@
 """Changes the store for good, and measures the fall and the recovery by `ratchet improve`.
 
-On the stand-in, which shows the machinery and nothing about any LLM. --model names a real one,
-and then every run is paid for.
+python benchmarks/adaptation.py MODEL
+
+MODEL is the agent and the reviser, and every run is paid for.
 """
 
 import argparse
@@ -19,7 +20,7 @@ CASES = 10
 class Experiment:
     def __init__(self, folder: Path, model: str) -> None:
         self.folder = folder
-        self.variables = {"RATCHET_MODEL": model, "RATCHET_CASES": str(CASES)}
+        self.variables = {"RATCHET_MODEL": model, "RATCHET_REVISER": model, "RATCHET_CASES": str(CASES)}
 
     def passes(self, version: str, change: str = "") -> Counter[str]:
         """By scenario, on a seed that `improve` did not see."""
@@ -62,7 +63,7 @@ class Experiment:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="standin")
+    parser.add_argument("model")
     parser.add_argument("--start", default="r2", help="The version that meets the change.")
     options = parser.parse_args()
     print(f"Model: {options.model}. Passes before, after the change and after improve.")

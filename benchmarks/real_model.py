@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from measure import copy_suite, output_of
 
 TOKENS = 200
-SESSIONS = {"tictactoe": ("none", "append", "lessons", "rules"), "refund": ("none", "rules")}
+SESSIONS = {"tictactoe": ("none", "append", "lessons", "rules"), "refund": ("none", "lessons")}
 
 
 def main(model: str) -> None:

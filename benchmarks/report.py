@@ -9,7 +9,9 @@ from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
-import chromium
+from playwright.sync_api import sync_playwright
+
+import browsers
 from measure import copy_suite, output_of
 from ratchet import Transcript
 from ratchet._compare.comparison import compare
@@ -46,12 +48,13 @@ def large_suite(folder: Path, cases: int) -> Results:
 
 def browse(path: Path) -> dict[str, float]:
     """Seconds of wall time for each thing that a reader does."""
-    with chromium.launch() as browser:
+    with sync_playwright() as playwright, browsers.launch(playwright) as browser:
         page = browser.new_page(offline=True)
         times = [time.perf_counter()]
         page.goto(path.as_uri())
         times.append(time.perf_counter())
         page.fill("input", "recall")
+        page.wait_for_selector("tbody tr:visible >> nth=0 >> text=recall")
         times.append(time.perf_counter())
         page.click("button.failed:visible")
         page.wait_for_selector("dialog[open]")

@@ -8,7 +8,7 @@ from pathlib import Path
 HERE = Path(__file__).parent
 SELF_CONTAINED = (
     *("startup", "overhead", "throughput", "gate_speed", "report", "parts", "logs"),
-    *("improve", "false_gains", "churn", "evidence_size", "adaptation", "learning_seeds"),
+    *("improve", "false_gains", "churn", "evidence_size", "learning_seeds", "connect4_seeds"),
 )
 
 
@@ -26,7 +26,7 @@ def main() -> None:
     jobs: list[tuple[str, ...]] = [(name,) for name in SELF_CONTAINED]
     jobs.append(("gate", "--trials", options.trials) if options.trials else ("gate",))
     jobs += [("gate_changes", options.changes)] if options.changes else []
-    jobs += [("real_model", options.model)] if options.model else []
+    jobs += [("real_model", options.model), ("adaptation", options.model)] if options.model else []
     failed = [job[0] for job in jobs if not run(*job)]
     if not options.trials:
         print("\nSKIPPED: the gate on real agents' trials. Give TRIALS=FILE.")

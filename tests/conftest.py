@@ -1,9 +1,12 @@
 import os
 import signal
+from functools import cache
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
+import browsers
 from ratchet import connect
 from support.model_server import ModelServer
 from support.project import Project
@@ -25,6 +28,8 @@ def _no_settings_of_the_developer(tmp_path_factory):
         for name in list(os.environ):
             if name.startswith(_SETTINGS) and name != "RATCHET_CACHE_DIR":
                 patch.delenv(name)
+        # Or each of the many commands would compile the whole package again.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         # promptfoo starts a fifth sooner.
         patch.setenv(
             "NODE_COMPILE_CACHE", str(tmp_path_factory.getbasetemp().parent / "node-cache")
@@ -52,3 +57,17 @@ def server(monkeypatch):
             monkeypatch.setenv(name, value)
         connect.cache_clear()
         yield running
+
+
+@pytest.fixture(scope="module")
+def launch():
+    """Gives a browser by name. Playwright's event loop must not outlast the module."""
+    with sync_playwright() as playwright:
+
+        @cache
+        def browser(name):
+            if not browsers.PROGRAMS[name]:
+                (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+            return browsers.launch(playwright, name)
+
+        yield browser

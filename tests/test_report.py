@@ -29,9 +29,13 @@ from support.reviser import a_case, a_run
         ({"a": alike("F"), "b": alike("P")}, "b passes more often than a"),
         ({"a": alike("P"), "b": alike("F")}, "b passes less often than a"),
         ({"a": alike("P", c0="F"), "b": alike("P")}, "No pass rate differs"),
-        ({"a": alike("F"), "b": alike("P"), "c": alike("P")}, "2 versions pass more often"),
+        (
+            {"a": alike("FF", 30), "b": alike("PF", 30), "c": alike("PP", 30)},
+            "2 versions pass more often",
+        ),
         ({"a": alike("PF", 30), "b": alike("PP", 30), "c": alike("FF", 30)}, "1 ahead, 1 behind"),
         ({"a": alike("F"), "b": alike("P", c0="E")}, "Incomplete: 1 run could not be graded"),
+        ({"a": alike("F", 99), "b": alike("P", 99, c0="E")}, "b passes more often than a"),
         ({"a": alike("E")}, "Incomplete: 10 runs"),
         ({"a": alike("P", 1000, c0="F")}, "a passes 99%"),
         ({"a": {"x": "P"}, "b": {"y": "P"}}, "No two versions share a case"),
@@ -48,7 +52,7 @@ def test_the_grid_puts_what_got_worse_first_and_keeps_every_failure(tmp_path):
     new = {"fine": "PP", "hard": "FF", "fixed": "PP", "broke": "PFPF", "lost": "PE", "new": "P"}
     results = read_results([saved(tmp_path / "r.json", old=old, new=new)])
     runs = {column.prompt: found for column, found in results.runs.items()}
-    rows = grid(runs, "old").rows
+    rows = grid(runs, {"new": "old"}).rows
     assert [(row.case.id, *(cell.state for cell in row.cells)) for row in rows] == [
         ("broke", "passed", "flaky"),
         ("lost", "passed", "invalid"),
@@ -57,14 +61,14 @@ def test_the_grid_puts_what_got_worse_first_and_keeps_every_failure(tmp_path):
         ("fine", "passed", "passed"),
         ("new", "unrun", "passed"),
     ]
-    assert [number for number, _ in rows[0].cells[1].shown] == [2, 4, 1]
-    assert grid(runs, "old", first=["hard"]).rows[0].case.id == "hard"
+    assert [number for number, *_ in rows[0].cells[1].shown] == [2, 4, 1]
+    assert grid(runs, {"new": "old"}, first=["hard"]).rows[0].case.id == "hard"
 
 
 def test_a_case_that_the_base_never_ran_can_still_get_worse():
     late, fixed = a_case("late"), a_case("fixed")
     runs = {"a": [a_run(fixed, "no")], "b": [a_run(fixed), a_run(late)], "c": [a_run(late, "no")]}
-    assert grid(runs, "a").rows[0].case == late
+    assert grid(runs, {"b": "a", "c": "b"}).rows[0].case == late
 
 
 def revised(project, time, before, after, *edits, version=None, status="revised"):

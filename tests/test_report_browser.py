@@ -1,12 +1,10 @@
 """The report as the commands write it, in Chromium."""
 
 import json
-import os
 
 import pytest
 from playwright.sync_api import expect
 
-import chromium
 from ratchet._agent.steps import ModelStep, ToolStep, Transcript, UserStep
 from ratchet._files import digest
 from ratchet._revise import history
@@ -20,11 +18,8 @@ MARKUP = (
 
 
 @pytest.fixture(scope="module")
-def browser():
-    if not chromium.PROGRAM:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not installed")
-    with chromium.launch() as launched:
-        yield launched
+def browser(launch):
+    return launch("chromium")
 
 
 @pytest.fixture
@@ -69,7 +64,7 @@ def test_5000_cases_can_be_filtered_and_any_failure_opened(project, visit):
         expect(rows).to_have_count(1)
         rows.locator("button").last.click()
         expect(page.locator("dialog h2")).to_have_text(name)
-        expect(page.locator("dialog .finding:visible")).to_have_text("answer why")
+        expect(page.locator("dialog .finding:visible").last).to_have_text("answer why")
         page.keyboard.press("Escape")
         expect(page.locator("dialog")).to_be_hidden()
 
@@ -118,7 +113,7 @@ def test_markup_stays_text_and_secrets_stay_out(marked_up, visit, options, code)
     page = visit(marked_up, *options, "r.json", code=code, SOME_KEY="hunter2-hunter2")
     for place in ("case", "new", "rationale", "because"):
         assert f"{place} {MARKUP}" in page.inner_text("main")
-    page.click("button.failed")
+    page.click(".grid button.failed")
     drawer = page.locator("dialog[open]")
     for place in ("reason", "user", "reply", "args"):
         expect(drawer).to_contain_text(f"{place} {MARKUP}")
@@ -170,7 +165,10 @@ def test_improve_shows_held_out_runs_and_its_reasons(suite, visit):
     page = visit(suite, "improve", "--from", "retail/baseline", RATCHET_CASES="5")
     expect(page.locator("h1")).to_have_text("A gain is confirmed")
     expect(page.locator("header .standin")).to_contain_text("not an LLM")
-    expect(page.locator(".version h3")).to_have_count(2)
+    names = [f"agents/retail/instructions/{name}.md" for name in ("baseline", "r1")]
+    expect(page.locator(".version h3 bdi")).to_have_text(names)
+    expect(page.locator(".grid thead th")).to_have_text(["Case", *names])
+    expect(page.locator("header")).to_contain_text("What the search cost")
     expect(page.locator(".diff .added + .why").first).to_contain_text("Failed runs")
     expect(page.locator(".attempt").first).to_contain_text("kept")
     expect(page.get_by_role("img", name="Pass rate against time")).to_have_count(0)

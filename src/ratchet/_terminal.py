@@ -1,5 +1,6 @@
 """Plain text for the terminal. Labels and replies come from outside, so none of it is markup."""
 
+import math
 import re
 import sys
 from collections.abc import Sequence
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from ratchet._statistics.intervals import Interval
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_WIDEST_CELL = 48
+_WIDEST_CELL = 72
 
 
 def inert(text: str) -> str:
@@ -29,7 +30,15 @@ def shown(value: float | None, pattern: str = "{:,}") -> str:
 
 
 def dollars(cost: float | None) -> str:
-    return shown(cost, "${:,.4f}" if cost and abs(cost) < 1 else "${:,.2f}")
+    """Never fewer than two significant digits, so that no price reads as nothing."""
+    if not cost or abs(cost) >= 1:
+        return shown(cost, "${:,.2f}")
+    text = f"${cost:.{min(max(4, 1 - math.floor(math.log10(abs(cost)))), 12)}f}"
+    return text.rstrip("0") if abs(cost) < 1e-4 and text.strip("$-0.") else text
+
+
+def signed_dollars(cost: float) -> str:
+    return f"{'-' if cost < 0 else '+'}{dollars(abs(cost))}"
 
 
 def plural(count: int, noun: str) -> str:

@@ -34,6 +34,8 @@ class Difference:
     fixed: Sequence[str]
     """Never passed under the base, and always does now."""
     broke: Sequence[str]
+    repeats: int
+    """The fewest runs that one of these cases has, under either version."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +84,7 @@ class Comparison:
 
 
 def compare(results: Results, base: str | None = None, by: str | None = None) -> Comparison:
-    """Each group's base is its first column, unless `base` names one of its others."""
+    """Each column is set against its predecessor, unless `base` names one of its group."""
     cases = {run.case.id: run.case for runs in results.runs.values() for run in runs}
     if by is not None and not any(by in case.metadata for case in cases.values()):
         known = ", ".join(sorted({key for case in cases.values() for key in case.metadata}))
@@ -91,9 +93,16 @@ def compare(results: Results, base: str | None = None, by: str | None = None) ->
     groups = []
     for columns in map(_oldest_first, results.groups()):
         mine = [column for column in columns if column in named]
-        first = results.find(base, mine) if base and mine else columns[0]
-        groups.append(_group(results, columns, first, cases, by))
+        chosen = results.find(base, mine) if base and mine else None
+        bases = {column: chosen or _predecessor(column, columns) for column in columns}
+        groups.append(_group(results, bases, cases, by))
     return Comparison(groups, by)
+
+
+def _predecessor(column: Column, columns: list[Column]) -> Column:
+    """The prompt before it on its provider. A provider's first is set against the first of all."""
+    earlier = columns[: columns.index(column)]
+    return next((c for c in reversed(earlier) if c.provider == column.provider), columns[0])
 
 
 def _oldest_first(columns: list[Column]) -> list[Column]:
@@ -105,12 +114,12 @@ def _oldest_first(columns: list[Column]) -> list[Column]:
 
 
 def _group(
-    results: Results, columns: list[Column], base: Column, cases: Mapping[str, Case], by: str | None
+    results: Results, bases: Mapping[Column, Column], cases: Mapping[str, Case], by: str | None
 ) -> Group:
-    samples = {column: samples_by_case(results.runs[column]) for column in columns}
-    names = check_names(run for column in columns for run in results.runs[column])
+    samples = {column: samples_by_case(results.runs[column]) for column in bases}
+    names = check_names(run for column in bases for run in results.runs[column])
     versions = []
-    for column in columns:
+    for column, base in bases.items():
         runs, passes = results.runs[column], _passes(samples[column])
         tries = Counter(run.case.id for run in runs)
         valid = {case: len(found) for case, found in samples[column].items()}
@@ -181,6 +190,7 @@ def _difference(
         cost=mean_change(changes("cost") or []),
         fixed=[cases[case].name for case, rate in zip(shared, rates, strict=True) if rate == 1],
         broke=[cases[case].name for case, rate in zip(shared, rates, strict=True) if rate == -1],
+        repeats=min(len(samples[case]) for samples in (base, other) for case in shared),
     )
 
 

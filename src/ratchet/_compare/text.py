@@ -6,7 +6,7 @@ from ratchet._compare.comparison import UNSET, Comparison, Difference, Group, Ve
 from ratchet._compare.scores import CheckSummary
 from ratchet._compare.totals import Totals
 from ratchet._statistics.intervals import Interval
-from ratchet._terminal import dollars, listing, plural, points, shown, table
+from ratchet._terminal import dollars, listing, plural, points, shown, signed_dollars, table
 
 _COUNTS = ("Passed", "Failed", "Invalid")
 _AMOUNTS = ("Tokens", "Cached", "Time", "Cost")
@@ -35,17 +35,21 @@ def _version(version: VersionSummary) -> Iterator[str]:
     if rate := version.pass_rate:
         k = version.repeats
         reliability = f", pass^{k} {version.pass_all_repeats:.0%}" if k > 1 else ""
-        score = "" if version.score is None else f", mean score {_score(version.score)}"
-        yield f"{version.label} passes {percent(rate)}{reliability}{score}"
+        scored = "" if version.score is None else f", mean score {score(version.score)}"
+        yield f"{version.label} passes {percent(rate)}{reliability}{scored}"
     difference = version.difference
     if difference:
         yield from _difference(difference)
     broke = set(difference.broke if difference else ())
+    repeated = difference and difference.repeats > 1
     for name, cases in (
-        ("Fixed", difference.fixed if difference else ()),
-        ("Broke", difference.broke if difference else ()),
+        ("Mended" if repeated else "Now passes", difference.fixed if difference else ()),
+        ("Broke" if repeated else "Now fails", difference.broke if difference else ()),
         ("Flaky", version.flaky),
-        ("Always fail", [case for case in version.always_fail if case not in broke]),
+        (
+            "Always fails" if version.repeats > 1 else "Fails",
+            [case for case in version.always_fail if case not in broke],
+        ),
     ):
         if cases:
             yield f"  {name}: {listing(cases, 3)}"
@@ -59,20 +63,20 @@ def _checks(group: Group) -> str:
     names = dict.fromkeys(name for version in group.versions for name in version.checks)
     return table(
         ("Check: passes, score", *(version.label for version in group.versions)),
-        [[name, *(_check(v.checks.get(name)) for v in group.versions)] for name in names],
+        [[name, *(check(v.checks.get(name)) for v in group.versions)] for name in names],
     )
 
 
-def _check(check: CheckSummary | None) -> str:
-    if check is None:
+def check(summary: CheckSummary | None) -> str:
+    if summary is None:
         return "-"
-    rate = check.pass_rate if check.pass_rate == 1 else min(check.pass_rate, 0.99)
-    return f"{rate:.0%}, {_score(check.score)}"
+    rate = summary.pass_rate if summary.pass_rate == 1 else min(summary.pass_rate, 0.99)
+    return f"{rate:.0%}, {score(summary.score)}"
 
 
-def _score(score: float) -> str:
+def score(mean: float) -> str:
     """Rounding never makes 1.00 of less."""
-    return f"{min(score, 0.99) if score < 1 else score:,.2f}"
+    return f"{min(mean, 0.99) if mean < 1 else mean:,.2f}"
 
 
 def percent(rate: Interval) -> str:
@@ -94,7 +98,7 @@ def amounts(difference: Difference) -> list[str]:
     forms: list[tuple[Interval | None, Callable[[float], str], str]] = [
         (difference.tokens, "{:+,.0f}".format, " tokens"),
         (difference.seconds, "{:+,.3f}".format, " s"),
-        (difference.cost, lambda cost: f"{'-' if cost < 0 else '+'}{dollars(abs(cost))}", ""),
+        (difference.cost, signed_dollars, ""),
     ]
     return [
         f"{form(change.estimate)}{unit} ({form(change.low)} to {form(change.high)})"

@@ -92,6 +92,9 @@ def gate_live(
         finding = _LOPSIDED
     finding = replace(finding, lasting=not (runner.stopped or outage))
     verdict = report(overruled(match, policy) or finding, match, policy, decision, again)
+    unrun = {case.id for case in matchup.cases} - {r.case.id for r in gates[0].match().candidate}
+    if unrun and verdict.verdict == "inconclusive":
+        verdict = replace(verdict, unrun=(len(unrun), len(matchup.cases)))
     return replace(verdict, notes=[*matchup.notes, *verdict.notes]), gates[-1].matchup
 
 

@@ -55,6 +55,8 @@ def markdown(verdict: Verdict) -> str:
 
 def summary(verdict: Verdict, quoted: Callable[[str], str]) -> Iterator[str]:
     """What belongs beside the reason."""
+    if verdict.unrun:
+        yield f"{verdict.unrun[0]:,} of {plural(verdict.unrun[1], 'case')} never ran."
     yield from map(quoted, verdict.weakened)
     if accepted := verdict.accepted:
         why = f"Its reason: {quoted(accepted.reason)}" if accepted.reason else "It gives no reason."

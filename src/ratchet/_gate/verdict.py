@@ -1,7 +1,7 @@
 """What `ratchet gate` reports, as data, and the rules that need no statistics."""
 
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -126,6 +126,8 @@ class Verdict:
     base: Side | None = None
     candidate: Side | None = None
     notes: Sequence[str] = ()
+    unrun: tuple[int, int] | None = None
+    """Where it stopped short: the cases that the candidate never ran, and all of its cases."""
     runs: int = 0
     cost: float | None = None
     """Dollars, for every run and judge of a live gate."""
@@ -147,6 +149,7 @@ class Match:
     candidate: Sequence[Run]
     command: Sequence[str]
     """A `ratchet gate` command that runs them."""
+    forbids: Callable[[Run], bool] = Policy().forbids
 
 
 UNNAMED_STANDIN = Finding(
@@ -214,7 +217,7 @@ def report(
         candidate=candidate,
         runs=len(match.base) + len(match.candidate),
         standin=base.totals.standin or candidate.totals.standin,
-        match=match,
+        match=replace(match, forbids=policy.forbids),
     )
 
 

@@ -10,6 +10,7 @@ from typing import Literal
 from ratchet._compare.totals import add_up
 from ratchet._errors import InputError
 from ratchet._improve import loop
+from ratchet._improve.backend import REFERENCE
 from ratchet._improve.confirm import HIGHER, Aim, check_enough, reach
 from ratchet._improve.cuts import uncovered
 from ratchet._improve.examples import Examples
@@ -135,6 +136,10 @@ def _conclude(
         path = relpath(_write(backend, revisable, ending, revising, options.out))
     is_version = bool(path) and ending.confirmed
     held_out = HeldOut.of(confirmation.evidence, cases.holdout) if confirmation else None
+    base = REFERENCE if options.match else parent.text
+    columns = {options.match or relpath(parent.path): backend.column(base)}
+    if confirmation:
+        columns[path or relpath(parent.path)] = backend.column(text)
     return Improvement(
         outcome="confirmed" if is_version else "unconfirmed" if path else "unchanged",
         reason=confirmation.finding.reason if confirmation else "No revision did better.",
@@ -144,6 +149,7 @@ def _conclude(
         finalist=path if path and not ending.confirmed else None,
         diff=diff(parent.text, text, relpath(parent.path), path),
         texts=(parent.text, text),
+        columns=columns,
         applied=revisable.apply(text) if is_version and options.apply else [],
         uncovered=uncovered(ending.finalist.steps, [*cases.train, *cases.holdout]),
         train_cases=len(cases.train),

@@ -51,7 +51,7 @@ class LiveBackend:
     def run(self, jobs: Sequence[tuple[str, Case]]) -> Sequence[Run]:
         if self._runner.budget.max_cost is not None and self._runner.spent.unpriced:
             raise InputError("The provider reports no cost to hold --max-cost to. Use --max-runs.")
-        return self._runner.run([(self._column(text), case) for text, case in jobs])
+        return self._runner.run([(self.column(text), case) for text, case in jobs])
 
     def runs_left(self) -> int:
         """Dollars count as runs at the rate so far, which has the reviser's share in it."""
@@ -94,7 +94,7 @@ class LiveBackend:
         key = f"{self.name} {digest(self._parent.text)} {name}"
         return self._runner.once(key, act)
 
-    def _column(self, text: str) -> Column:
+    def column(self, text: str) -> Column:
         if text not in self._columns:
             mark = f"+{len(self._columns) - 1}"
             self._columns[text] = variant(self._runner, self._start, self._revisable, text, mark)

@@ -1,14 +1,14 @@
 """What `ratchet improve` reports, as data."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal, Self
 
 from ratchet._gate import rules
 from ratchet._models.interface import total_cost, total_usage
-from ratchet._results.records import Case
+from ratchet._results.records import Case, Column
 from ratchet._revise.history import Attempt
 from ratchet._revise.spending import Bill
 from ratchet._rules.source import Rule
@@ -71,6 +71,8 @@ class Improvement:
     diff: str
     texts: tuple[str, str] = field(repr=False)
     """Before and after."""
+    columns: Mapping[str, Column] | None = field(repr=False)
+    """The two that were compared, by the names that the report gives them."""
     applied: Sequence[str]
     """The files that were edited in place."""
     uncovered: Sequence[str]

@@ -1,19 +1,19 @@
 """The end of `improve`, for the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ratchet._improve.guarding import UNAPPLIED
 from ratchet._improve.report import HeldOut, Improvement, MeanChange
 from ratchet._revise.spending import Bill
 from ratchet._revise.text import how_to_adopt
 from ratchet._rules.source import AUTHORS
-from ratchet._terminal import dollars, listing, plural, shown
+from ratchet._terminal import dollars, listing, plural, shown, signed_dollars
 
-FORMS = {
-    "accuracy": ("Pass rate", "{:.0%}", "{:+.1%}"),
-    "cost": ("Dollars per task", "{:,.4f}", "{:+,.5f}"),
-    "tokens": ("Tokens per task", "{:,.0f}", "{:+,.0f}"),
-    "time": ("Seconds per task", "{:,.2f}", "{:+,.2f}"),
+FORMS: dict[str, tuple[str, Callable[[float], str], Callable[[float], str]]] = {
+    "accuracy": ("Pass rate", "{:.0%}".format, "{:+.1%}".format),
+    "cost": ("Dollars per task", dollars, signed_dollars),
+    "tokens": ("Tokens per task", "{:,.0f}".format, "{:+,.0f}".format),
+    "time": ("Seconds per task", "{:,.2f}".format, "{:+,.2f}".format),
 }
 UNCOVERED = "No case covers these cut lines, so nothing shows that they were useless:"
 
@@ -73,16 +73,16 @@ def copied(report: Improvement) -> str:
 def held_out_lines(held_out: HeldOut) -> Iterator[str]:
     yield f"On {held_out.cases:,} held-out cases, in {held_out.pairs:,} pairs of runs:"
     yield from map(_change, filter(None, (held_out.pass_rate, held_out.cost, held_out.time)))
-    yield f"  Mended: {len(held_out.mended):,}. Broken: {len(held_out.broken):,}."
+    yield f"  Now pass: {len(held_out.mended):,}. Now fail: {len(held_out.broken):,}."
     if held_out.broken:
-        yield f"  Broken cases: {listing(held_out.broken, 20)}"
+        yield f"  Cases that now fail: {listing(held_out.broken, 20)}"
 
 
 def _change(figure: MeanChange) -> str:
     name, level, signed = FORMS[figure.measure]
     change = figure.change
-    before, after = map(level.format, (figure.before, figure.before + change.estimate))
-    by, low, high = map(signed.format, (change.estimate, change.low, change.high))
+    before, after = map(level, (figure.before, figure.before + change.estimate))
+    by, low, high = map(signed, (change.estimate, change.low, change.high))
     return f"  {name}: {before} -> {after}, {by} (95% interval {low} to {high})"
 
 

@@ -7,6 +7,9 @@ from ratchet._report.versions import panel
 from ratchet._results.records import Results
 from ratchet._terminal import plural
 
+_FEW_INVALID = 0.05
+"""Up to this share of a version's runs, errors are a note beside the conclusion."""
+
 
 def html(comparison: Comparison, results: Results) -> str:
     tone, headline = _conclusion(comparison.versions)
@@ -21,7 +24,9 @@ def html(comparison: Comparison, results: Results) -> str:
 
 
 def _conclusion(versions: list[VersionSummary]) -> tuple[str, str]:
-    if invalid := sum(version.totals.invalid for version in versions):
+    counts = [(v.totals.invalid, v.totals.passed + v.totals.failed) for v in versions]
+    if any(invalid > _FEW_INVALID * (invalid + valid) for invalid, valid in counts):
+        invalid = sum(invalid for invalid, _ in counts)
         return "unsure", f"Incomplete: {plural(invalid, 'run')} could not be graded"
     if len(versions) == 1 and (rate := versions[0].pass_rate):
         return "plain", f"{versions[0].label} passes {percent(rate)}"
@@ -37,5 +42,5 @@ def _conclusion(versions: list[VersionSummary]) -> tuple[str, str]:
         [(label, change)] = clear
         return tone, f"{label} passes {'more' if ahead else 'less'} often than {change.base}"
     if ahead and behind:
-        return tone, f"Against their base, versions are mixed: {ahead} ahead, {behind} behind"
+        return tone, f"The changes are mixed: {ahead} ahead, {behind} behind"
     return tone, f"{len(clear)} versions pass {'more' if ahead else 'less'} often than their base"

@@ -7,9 +7,13 @@ from ratchet._report.grid import grid
 from ratchet._report.versions import Panel, between, standings
 
 _TONES = {"pass": "good", "blocked": "bad", "inconclusive": "unsure"}
+_AT_THE_TOP = 2
+"""Failing cases on the first screen."""
 
 
 def html(verdict: Verdict) -> str:
+    panels = _panels(verdict)
+    rows = {row.case.id: row for panel in panels for row in panel.grid.rows}
     return page.render(
         "gate.html",
         tone=_TONES[verdict.verdict],
@@ -17,7 +21,8 @@ def html(verdict: Verdict) -> str:
         record=text.record,
         summary=list(text.summary(verdict, str)),
         diff=text.diff,
-        panels=_panels(verdict),
+        panels=panels,
+        opened=[(case, rows[case.id]) for case in verdict.cases[:_AT_THE_TOP] if case.id in rows],
         standin=verdict.standin,
     )
 
@@ -32,7 +37,7 @@ def _panels(verdict: Verdict) -> list[Panel]:
     return [
         Panel(
             standings(list(sides.items())),
-            grid(sides, match.base_label, first=[case.id for case in verdict.cases]),
+            grid(sides, {labels[1]: labels[0]}, [case.id for case in verdict.cases], match.forbids),
             [between(labels, *firsts)] if len(firsts) == 2 else [],
         )
     ]

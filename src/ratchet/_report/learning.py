@@ -6,7 +6,6 @@ from itertools import accumulate
 from pathlib import Path
 
 from ratchet._files import read_text
-from ratchet._learn import text
 from ratchet._learn.loop import Learned
 from ratchet._learn.report import Report
 from ratchet._report import page
@@ -34,7 +33,6 @@ def html(report: Report, learned: Learned) -> str:
         headline=_conclusion(report),
         report=report,
         learned=learned,
-        text=text,
         curves=[curve for curve in _curves(report, learned) if curve.series],
         changes=changes,
         standin=report.standin,
@@ -45,6 +43,8 @@ def _conclusion(report: Report) -> str:
     agent = report.setup.agent
     if report.escalated:
         return f"{agent} kept failing, and a person should look"
+    if report.finalist:
+        return f"What {agent} learned is not confirmed"
     if not report.version:
         return f"{agent} learned nothing new"
     kept = ((len(report.lessons), "lesson"), (len(report.rules), "rule"))

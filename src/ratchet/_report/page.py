@@ -4,6 +4,7 @@ import base64
 import gzip
 import hashlib
 import json
+from collections.abc import Sequence
 from functools import lru_cache
 from importlib.resources import files
 
@@ -12,8 +13,12 @@ from markupsafe import Markup
 
 from ratchet._compare import text as compare_text
 from ratchet._models.interface import NOTICE
+from ratchet._promptfoo.grading import Check
 from ratchet._report.axes import PERCENT, Axis
 from ratchet._report.boards import boards
+from ratchet._report.grid import CaseRow
+from ratchet._report.marks import action, wrong_step
+from ratchet._rules.source import AUTHORS
 from ratchet._secrets import scrub
 from ratchet._terminal import dollars, inert, listing, plural, points, shown
 
@@ -30,12 +35,16 @@ class Drawers:
         self.packs: list[Markup] = []
         self._loose: list[str] = []
 
-    def add(self, html: Markup) -> int:
+    def add(self, html: str) -> int:
         """Returns the number by which the page's script finds it."""
         if len(self._loose) == PACK:
             self._pack()
         self._loose.append(html)
         return len(self.packs) * PACK + len(self._loose) - 1
+
+    def add_words(self, rows: Sequence[CaseRow]) -> int:
+        """What a search looks in: a line for each row. The script never shows it."""
+        return self.add("\n".join(row.words for row in rows))
 
     def close(self) -> list[Markup]:
         if self._loose:
@@ -58,14 +67,20 @@ def render(template: str, **context: object) -> str:
         lstrip_blocks=True,
         finalize=lambda value: remembered(value) if type(value) is str else value,
     )
-    helpers = (boards, dollars, listing, plural, points, pretty, shown)
+    helpers = (action, wrong_step, scored, boards, dollars, listing, plural, points, pretty, shown)
     environment.filters |= {helper.__name__: helper for helper in helpers}
     environment.filters |= {"percent": compare_text.percent, "amounts": compare_text.amounts}
+    environment.filters |= {"check": compare_text.check, "score": compare_text.score}
     style, script = (
         files(__package__).joinpath("templates", name).read_text("utf-8")
         for name in ("page.css", "page.js")
     )
-    environment.globals |= {"Axis": Axis, "PERCENT": PERCENT, "drawers": Drawers()}
+    environment.globals |= {
+        "AUTHORS": AUTHORS,
+        "Axis": Axis,
+        "PERCENT": PERCENT,
+        "drawers": Drawers(),
+    }
     return environment.get_template(template).render(
         context,
         style=Markup(style),
@@ -78,6 +93,11 @@ def render(template: str, **context: object) -> str:
         NOTICE=NOTICE,
         PACK=PACK,
     )
+
+
+def scored(check: Check) -> str:
+    """Its name, and its score where that says more than pass or fail."""
+    return check.name if check.score in (None, 0, 1) else f"{check.name} ({check.score:.3g})"
 
 
 def pretty(value: object, indent: int | None = 2) -> str:

@@ -38,13 +38,13 @@ def panel(results: Results, group: Group) -> Panel:
     """Each version's text is set against that of the one before it."""
     columns = {results.label(column): column for column in results.runs}
     runs = {version.label: results.runs[columns[version.label]] for version in group.versions}
-    base = next((v.difference.base for v in group.versions if v.difference), next(iter(runs)))
+    bases = {v.label: v.difference.base for v in group.versions if v.difference}
     texts: dict[str, str] = {}
     for label in runs:
         texts.setdefault(columns[label].text, label)
     return Panel(
         [_standing(version, runs[version.label]) for version in group.versions],
-        grid(runs, base),
+        grid(runs, bases),
         [between((a, b), columns[a], columns[b]) for a, b in pairwise(texts.values())],
     )
 

@@ -2,10 +2,11 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 from ratchet._files import digest
+from ratchet._results.names import hints
 from ratchet._results.records import HIDDEN, Case, Row
 
 TWIN = "ratchet_twin"
@@ -13,10 +14,12 @@ TWIN = "ratchet_twin"
 SHARED, NOISE = "ratchet_shared", "ratchet_noise"
 """The keys that name the vars which are not a case's own: `defaultTest`'s, and those of a hook."""
 
+Place = TypeVar("Place")
+
 _SESSION = "sessionId"
 
 
-def read_case(test: Row, folder: str) -> Case:
+def read_case(test: Row, folder: str, hint: str = "") -> Case:
     metadata, own = test.get("metadata") or {}, vars_without(test, SHARED, NOISE)
     given = metadata.get("input", own)
     if (identity := metadata.get("id")) in (None, HIDDEN):
@@ -32,7 +35,20 @@ def read_case(test: Row, folder: str) -> Case:
         metadata=metadata,
         assertions=[*map(dict, test.get("assert") or ())],
         threshold=test.get("threshold"),
+        hint=hint,
     )
+
+
+def hints_of(tests: Mapping[Place, Row]) -> dict[Place, str]:
+    """For the tests that have no id of their own. Repeats of one test get the same."""
+    cases: dict[Place, tuple[str, Any]] = {}
+    for place, test in tests.items():
+        if "id" not in (metadata := test.get("metadata") or {}):
+            given = metadata.get("input", vars_without(test, SHARED, NOISE))
+            cases[place] = str(test.get("description") or ""), given
+    distinct = {repr(case): case for case in cases.values()}
+    found = dict(zip(distinct, hints(list(distinct.values())), strict=True))
+    return {place: found[repr(case)] for place, case in cases.items()}
 
 
 def set_aside(tests: Iterable[dict[str, Any]], config: Row) -> None:

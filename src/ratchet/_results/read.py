@@ -13,7 +13,7 @@ from typing import Any
 
 from ratchet._errors import InputError
 from ratchet._files import MEGABYTE, read_text
-from ratchet._results.identity import read_case, set_aside, tell_apart
+from ratchet._results.identity import hints_of, read_case, set_aside, tell_apart
 from ratchet._results.plan import Plan
 from ratchet._results.records import Case, Column, Origin, Results, Row, Run
 from ratchet._results.rows import read_run
@@ -133,12 +133,14 @@ def _runs(saved: Row) -> dict[Column, dict[str, Run]]:
     set_aside((row["testCase"] for row in rows), saved.get("config") or {})
     places = ((row["testCase"], row.get("repeatGroupId", row.get("testIdx"))) for row in rows)
     tell_apart(places, origin.folder)
+    hints = hints_of({row.get("testIdx"): row["testCase"] for row in rows if "testIdx" in row})
     rows.reverse()
     while rows:  # Each row is freed as it is read.
         row = rows.pop()
         known = tests.get(row.get("testIdx"))
         if known is None or known[0] != row["testCase"]:
-            known = row["testCase"], read_case(row["testCase"], origin.folder)
+            hint = hints.get(row.get("testIdx"), "")
+            known = row["testCase"], read_case(row["testCase"], origin.folder, hint)
             tests[row.get("testIdx")] = known
         run = read_run(row, columns[row["promptIdx"]], known[1])
         found[row["promptIdx"]][run.id] = run

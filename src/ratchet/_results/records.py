@@ -14,8 +14,8 @@ from ratchet._agent.steps import Transcript
 from ratchet._errors import InputError
 from ratchet._models.interface import Usage, is_real
 from ratchet._promptfoo.grading import Check
+from ratchet._results.names import LONGEST, hints, telling
 from ratchet._statistics.pairs import Sample
-from ratchet._terminal import clip
 
 Row: TypeAlias = Mapping[str, Any]
 """JSON in one of promptfoo's shapes."""
@@ -25,6 +25,8 @@ HIDDEN = "[REDACTED]"
 """What promptfoo saves in place of a value that may be a secret: a password, or any base64."""
 WHOLE_SCORE = "the cases with a threshold"
 """The name of the share of a run's checks that passed, where not all need to."""
+_PROMPT_HINT = 20
+_PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}")
 _JUDGED = re.compile(
     r".*rubric|.*relevance|context-.*|model-graded-.*|similar.*|trajectory:goal-success"
     r"|classifier|factuality|g-eval|moderation|pi|select-best|webhook"
@@ -68,6 +70,8 @@ class Case:
     metadata: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
     assertions: Sequence[Mapping[str, Any]] = field(default=(), compare=False, repr=False)
     threshold: float | None = field(default=None, compare=False, repr=False)
+    hint: str = field(default="", compare=False, repr=False)
+    """The words that tell it from the other cases of its suite."""
 
     @property
     def is_scored(self) -> bool:
@@ -85,9 +89,8 @@ class Case:
         """For people: the id, with a hint where it is only a digest."""
         if "id" in self.metadata:
             return self.id
-        given = self.input.values() if isinstance(self.input, Mapping) else [self.input]
-        hint = " ".join((self.description or ", ".join(map(str, given))).split())
-        return f"{clip(hint, 40)} [{self.id}]" if hint else self.id
+        hint = self.hint or hints([(self.description, self.input)])[0]
+        return f"{hint} [{self.id}]" if hint else self.id
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +110,8 @@ class Run:
     cost: float | None
     critical_failures: Sequence[Check] = ()
     """The failed checks whose assertions say `config: {critical: true}`."""
+    shortfalls: Sequence[tuple[float, float]] = ()
+    """Each score that missed its threshold, with that threshold: the case's, or a set's."""
     cached: bool = False
     """Whether promptfoo replayed the answer from its cache."""
     repeat: int = 0
@@ -157,28 +162,43 @@ class Results:
     def label(self, column: Column) -> str:
         """The shortest name that tells a column from the others."""
         twins = [other for other in self.runs if other.prompt == column.prompt]
+        prompt = self._prompt(column)
         if len(twins) == 1:
-            return column.prompt
+            return prompt
         providers = [other for other in twins if other.provider == column.provider]
         edition = f"#{providers.index(column) + 1}" if len(providers) > 1 else ""
         if len(providers) == len(twins):
-            return column.prompt + edition  # The file was edited between two evals.
+            return prompt + edition  # The file was edited between two evals.
         if len(twins) == len(self.runs):
             return column.provider + edition
-        return f"{column.prompt}@{column.provider}{edition}"
+        return f"{prompt}@{column.provider}{edition}"
+
+    def _prompt(self, column: Column) -> str:
+        """promptfoo labels a prompt that stands in the config with the whole of its text."""
+        if len(column.prompt) <= LONGEST or not _is_inline(column):
+            return column.prompt
+        inline = list(dict.fromkeys(each.prompt for each in self.runs if _is_inline(each)))
+        place = inline.index(column.prompt)
+        words = telling([_PLACEHOLDER.sub("", each) for each in inline], _PROMPT_HINT)[place]
+        return f"prompt {place + 1} ({words})"
 
     def matching(self, name: str, among: Sequence[Column] | None = None) -> list[Column]:
         """The columns that a user may mean by a label, or by the last part of one."""
         labels = {column: self.label(column) for column in among or self.runs}
         matches = (
             [column for column, label in labels.items() if label == name]
-            or [column for column in labels if name in (column.prompt, column.provider)]
+            or [column for column in labels if name in self._names(column)]
             or [column for column, label in labels.items() if _ends_in(label, name)]
         )
         if not matches:
             known = ", ".join(labels.values())
             raise InputError(f"No column is labelled {name!r}. There are: {known}.")
         return matches
+
+    def _names(self, column: Column) -> set[str]:
+        prompts = {column.prompt, short := self._prompt(column)}
+        prompts |= {short.partition(" (")[0]} if short != column.prompt else set()
+        return {column.provider, *prompts, *(f"{each}@{column.provider}" for each in prompts)}
 
     def find(self, name: str, among: Sequence[Column] | None = None) -> Column:
         """The one column that a user means."""
@@ -230,6 +250,10 @@ def _folded(value: Any) -> Any:
     if isinstance(value, list):
         return [_folded(inner) for inner in value]
     return " ".join(value.casefold().split()).rstrip(".!? ") if isinstance(value, str) else value
+
+
+def _is_inline(column: Column) -> bool:
+    return column.prompt == " ".join(column.text.split())
 
 
 def _ends_in(label: str, name: str) -> bool:

@@ -61,6 +61,7 @@ def read_run(row: Row, column: Column, case: Case | None = None) -> Run:
         seconds=seconds,
         cost=cost,
         critical_failures=list(_critical_failures(parts, case)),
+        shortfalls=_shortfalls(grading, parts, case) if status == "failed" else (),
         cached=bool(response.get("cached")),
         judge_cost=_amount(row.get("judgeCost", None if _judge_tokens(grading) else 0)),
         repeat=int(_amount(row.get("repeatIndex")) or 0),
@@ -77,16 +78,26 @@ def _recorded(response: Row) -> Transcript | None:
     return Transcript.from_json(json.loads(text)) if isinstance(text, str) else None
 
 
-def _critical_failures(parts: list[Row], case: Case) -> Iterator[Check]:
+def _with_assertions(parts: list[Row], case: Case) -> Iterator[tuple[Row, Row]]:
     """The result of a set does not repeat its assertion, so that is found by its place."""
     sets = (assertion for assertion in case.assertions if assertion.get("type") == "assert-set")
     for part in parts:
         is_set = part.get("componentResults") and not part.get("assertion")
-        assertion = (next(sets, None) if is_set else part.get("assertion")) or {}
-        if (assertion.get("config") or {}).get("critical") is True and not (
-            check := _check(part)
-        ).passed:
+        yield part, next(sets, {}) if is_set else part.get("assertion") or {}
+
+
+def _critical_failures(parts: list[Row], case: Case) -> Iterator[Check]:
+    for part, assertion in _with_assertions(parts, case):
+        is_critical = (assertion.get("config") or {}).get("critical") is True
+        if is_critical and not (check := _check(part)).passed:
             yield check
+
+
+def _shortfalls(grading: Row, parts: list[Row], case: Case) -> list[tuple[float, float]]:
+    sets = [pair for pair in _with_assertions(parts, case) if pair[0].get("componentResults")]
+    pairs = [(part.get("score"), assertion.get("threshold")) for part, assertion in sets]
+    known = (map(_amount, pair) for pair in [(grading.get("score"), case.threshold), *pairs])
+    return [(score, bar) for score, bar in known if score is not None and bar and score < bar]
 
 
 def _check(part: Row) -> Check:

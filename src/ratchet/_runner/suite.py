@@ -9,7 +9,7 @@ from typing import Any
 
 from ratchet._errors import InputError
 from ratchet._files import digest
-from ratchet._results.identity import read_case, set_aside, tell_apart
+from ratchet._results.identity import hints_of, read_case, set_aside, tell_apart
 from ratchet._results.read import read_column, read_origin
 from ratchet._results.records import Case, Column, Results, Row
 from ratchet._runner.copies import Copy
@@ -89,7 +89,8 @@ class Suite:
         set_aside(described["tests"].values(), described["config"])
         marked = ((test, described["marks"][index]) for index, test in described["tests"].items())
         tell_apart(marked, self.origin.folder)
-        cases = {int(index): self._add(test) for index, test in described["tests"].items()}
+        hints = hints_of(tests := described["tests"])
+        cases = {int(at): self._add(test, hints.get(at, "")) for at, test in tests.items()}
         planned: dict[int, list[tuple[Case, int]]] = {}
         for step, (prompt, test) in enumerate(described["steps"]):
             planned.setdefault(prompt, []).append((cases[test], step))
@@ -132,8 +133,8 @@ class Suite:
         text = json.dumps(value, sort_keys=True)
         return digest(text.replace(json.dumps(str(self.folder))[1:-1], ""))[:20]
 
-    def _add(self, test: Row) -> Case:
-        case = read_case(test, self.origin.folder)
+    def _add(self, test: Row, hint: str) -> Case:
+        case = read_case(test, self.origin.folder, hint)
         first = self._by_id.setdefault(case.id, test)
         if any(first.get(part) != test.get(part) for part in _DECISIVE):
             raise InputError(f"Different cases share the id {case.name}. Give each a metadata.id.")

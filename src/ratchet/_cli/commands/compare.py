@@ -11,7 +11,9 @@ def compare(
     files: ResultFiles,
     base: Annotated[
         str | None,
-        typer.Option(metavar="LABEL", help="The version to compare with. Default: the first."),
+        typer.Option(
+            metavar="LABEL", help="Compare all with this. Default: each with the one before."
+        ),
     ] = None,
     by: Annotated[
         str | None,

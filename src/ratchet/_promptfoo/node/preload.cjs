@@ -2,6 +2,7 @@
 const http = require("node:http");
 require("./secrets.cjs");
 require("./traces.cjs");
+if (process.argv.includes("view")) require("./cells.cjs");
 
 // promptfoo reports that telemetry is off, and its viewer asks for the newest version.
 const CALLS_HOME = /^https:\/\/([ar]\.promptfoo\.app|api\.promptfoo\.dev)(\/|$)/;
