@@ -20,7 +20,11 @@ CASES = 10
 class Experiment:
     def __init__(self, folder: Path, model: str) -> None:
         self.folder = folder
-        self.variables = {"RATCHET_MODEL": model, "RATCHET_REVISER": model, "RATCHET_CASES": str(CASES)}
+        self.variables = {
+            "RATCHET_MODEL": model,
+            "RATCHET_REVISER": model,
+            "RATCHET_CASES": str(CASES),
+        }
 
     def passes(self, version: str, change: str = "") -> Counter[str]:
         """By scenario, on a seed that `improve` did not see."""

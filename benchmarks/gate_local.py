@@ -34,19 +34,20 @@ def main() -> None:
     parser.add_argument("model")
     parser.add_argument("task", type=Path)
     parser.add_argument("better", type=Path)
-    parser.add_argument("--keep", type=Path, required=True, help="For replies.")
+    parser.add_argument("--keep", type=Path, required=True, help="For replies and the last page.")
     options = parser.parse_args()
     (replies := options.keep.resolve() / "replies").mkdir(parents=True, exist_ok=True)
     os.environ.update(TASK_MODEL=options.model, TASK_REPLIES=str(replies))
+    page = replies.with_name("gate.html")
     task, better = Task(options.task), options.better.read_text()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         ours.set_up(task, [row for row in task.rows("cases") if row["split"] == "holdout"], folder)
         for prompt in (better, with_a_slip(task, better)):
-            for command in (("init", "-q"), ("add", "-A"), ("commit", "-qm", "The base")):
+            for command in (("init", "-q"), ("add", "-A"), ("commit", "--allow-empty", "-qm", "-")):
                 subprocess.run([*GIT, *command], cwd=folder, check=True)
             (folder / "prompt.md").write_text(prompt)
-            gate = [str(BIN / "ratchet"), "gate", "--base-ref", "HEAD"]
+            gate = [str(BIN / "ratchet"), "gate", "--base-ref", "HEAD", "--html", str(page)]
             subprocess.run(gate, cwd=folder / "evals", check=False)
 
 

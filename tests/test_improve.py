@@ -94,7 +94,7 @@ def test_an_unconfirmed_finalist_is_kept_apart(own, server):
     done = own.ratchet(*IMPROVE)
     assert done.returncode == 0, done.stderr
     [finalist] = own.path.glob("results/finalists/*.txt")
-    assert f"unconfirmed, and is no version: results/finalists/{finalist.name}" in done.stdout
+    assert f"not confirmed. It is kept apart, in results/finalists/{finalist.name}" in done.stdout
     assert not list(own.path.glob("desk.r*"))
     assert history.read(own.path)[-1].status == "unconfirmed"
     assert '"hidden\\":true' not in json.dumps(server.requests).replace("\\\\", "")

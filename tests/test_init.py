@@ -163,3 +163,10 @@ def test_what_a_url_answers(project, server, answer, wanted):
     response = json.dumps(call_api(project.path, "", options, context)).replace(url, "URL")
 
     assert json.loads(response).items() >= wanted.items()
+
+
+def test_the_studies_can_start_from_their_baselines(project):
+    files = project.report("init", "--baselines")["files"]
+    versions = [name for name in files if "/instructions/" in name or "history" in name]
+    agents = ("connect4", "refund", "retail", "tictactoe")
+    assert versions == [f"agents/{agent}/instructions/baseline.md" for agent in agents]

@@ -79,7 +79,7 @@ def _answer(runner: Runner, wanted: Sequence[Wanted]) -> list[Run]:
         for reply in ("", APOLOGY)
     ]
     rows = zip(replies, runner.grade(replies), strict=True)
-    return [read_run({"id": "", **row}, column, case) for (column, case, _), row in rows]
+    return [read_run(row, column, case) for (column, case, _), row in rows]
 
 
 def _play(runner: Runner, wanted: Sequence[Wanted]) -> list[Run]:

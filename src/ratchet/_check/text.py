@@ -26,7 +26,7 @@ def render(checkup: Checkup) -> str:
         cost = "" if checkup.eval_cost is None else f", for about {dollars(checkup.eval_cost)}"
         lines += ["", table(_HEADINGS, [_row(estimate) for estimate in checkup.estimates])]
         lines.append(f"An eval of every version makes {plural(checkup.eval_runs, 'run')}{cost}.")
-        lines.append("A gate goes past its fewest runs only while it is in doubt.")
+        lines.append("A gate makes more than the fewest runs only until its verdict is clear.")
         lines += dict.fromkeys(estimate.basis for estimate in checkup.estimates)
     return "\n".join([*lines, *checkup.notes])
 

@@ -22,10 +22,13 @@ AgentModel = Annotated[
 ]
 MaxRuns = Annotated[
     int | None,
-    typer.Option(metavar="N", min=1, help=f"Default: {DEFAULT_RUNS}, unless --max-cost is set."),
+    typer.Option(
+        metavar="N", min=1, help=f"The most runs. Default: {DEFAULT_RUNS}, if no --max-cost."
+    ),
 ]
 MaxCost = Annotated[
-    float | None, typer.Option(metavar="USD", help="For the runs and the reviser together.")
+    float | None,
+    typer.Option(metavar="USD", help="The most for the runs and the reviser together."),
 ]
 Jobs = Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Runs at once.")]
 Fresh = Annotated[bool, typer.Option("--fresh", help="Do not resume.")]

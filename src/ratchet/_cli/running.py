@@ -10,7 +10,7 @@ def option(metavar: str, text: str, *names: str, **settings: Any) -> Any:
 
 
 MaxRuns = Annotated[int | None, option("N", "Make at most this many runs.", min=1)]
-MaxCost = Annotated[float | None, option("USD", "Start no run past this.", min=0)]
+MaxCost = Annotated[float | None, option("USD", "Start no run once this much is spent.", min=0)]
 Model = Annotated[
     str | None, option("MODEL", "The agent's model.", "--model", envvar="RATCHET_MODEL")
 ]

@@ -103,7 +103,7 @@ def judge(outcomes: Outcomes, rule: Criteria) -> Decision:
     found = settled(balance, list(dict.fromkeys([*confirmed, *looking])), confirmed)
     if looking and not found:
         count = plural(len(cases_of(looking)), "case")
-        reason = f"There are too few runs to clear {count} that may be broken."
+        reason = f"There are too few runs to tell about {count} that may be broken."
         found = Finding("inconclusive", reason)
     breaks = Breaks.of(balance, found, confirmed)
     finding = (

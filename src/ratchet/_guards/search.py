@@ -59,7 +59,7 @@ def _verified(tool: str, recorded: Sequence[Recording]) -> Iterator[Replay]:
             guards.append(read_rule(source, "search"))
     # Most of them stop nothing, and that shows in the failed runs alone.
     failed = [recording for recording in using if not recording.passed]
-    useful = [each.guard for each in replay(guards, failed) if not each.objection]
-    for each in replay(useful, using):
+    useful = [each for each in replay(guards, failed) if not each.objection]
+    for each, harm in zip(useful, replay([each.guard for each in useful], passing), strict=True):
         # A shape has no reason behind it, so a call that did no harm is no evidence for it.
-        yield replace(each, in_failed=[firing for firing in each.in_failed if firing.succeeded])
+        yield replace(harm, in_failed=[firing for firing in each.in_failed if firing.succeeded])

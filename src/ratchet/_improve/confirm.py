@@ -44,7 +44,9 @@ _PROBES = 6
 _SMALLEST_GROUP = 3
 
 _NO_GAIN = Finding("blocked", "The held-out cases do not confirm a gain.")
-_UNCLEARED = Finding("inconclusive", "It saves, but the budget did not clear every held-out case.")
+_UNCLEARED = Finding(
+    "inconclusive", "It is cheaper, but the budget did not reach every held-out case."
+)
 
 
 @dataclass(frozen=True, slots=True)

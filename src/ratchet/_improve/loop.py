@@ -102,7 +102,7 @@ def improve(
     finalist, short = search.best, stopped == OUT_OF_BUDGET
     if finalist.text == start and aim.goal != "match":
         return Ending(finalist, stopped, search.lost(), None, short)
-    backend.say(f"Testing the finalist on {len(cases.holdout):,} held-out cases.")
+    backend.say(f"Testing the best revision on {len(cases.holdout):,} held-out cases.")
     found = confirm(backend, start, finalist, cases, aim)
     short = short or found.invalid or backend.runs_left() < 2
     return Ending(

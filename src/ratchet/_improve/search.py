@@ -147,10 +147,11 @@ class Search:
 
     def _edits_to_prune(self) -> Iterator[Sequence[Edit]]:
         """Those whose cases all still fail, and then each revision that later ones may cover."""
-        failing, steps = {case.id for case in self.best.cases("failed")}, self.best.steps
+        failing = {case.id for case in self.best.cases("failed")}
+        steps = [step for step in self.best.steps if not step.guard]
         if idle := [e for step in steps for e in step.edits if e.cases and failing >= {*e.cases}]:
             yield idle
-        yield from (step.edits for step in steps[:-1])
+        yield from (step.edits for step in self.best.steps[:-1] if not step.guard)
 
     def _does_as_well(self, shorter: Candidate, edits: Sequence[Edit]) -> bool:
         """The cases that the edits were made for go first, as they would be the first to break."""

@@ -31,7 +31,7 @@ def _lines(report: Improvement) -> Iterator[str]:
     else:
         yield f"Kept {report.parent}. {report.reason}"
     if report.finalist:
-        yield f"The finalist is unconfirmed, and is no version: {report.finalist}"
+        yield f"The best revision is not confirmed. It is kept apart, in {report.finalist}"
     if report.copied:
         yield copied(report)
     for guard in report.guards:
@@ -56,7 +56,7 @@ def _lines(report: Improvement) -> Iterator[str]:
     if report.payback_tasks is not None:
         yield f"The saving pays all that back after {report.payback_tasks:,} tasks."
     elif report.version:
-        yield "No saving is known that would pay that back."
+        yield "It is not measurably cheaper to run."
     if report.results:
         yield f"Every run is in {report.results}"
     else:

@@ -19,7 +19,7 @@ _NEXT = (
 )
 
 
-_LOCK = "Once it is in git, `ratchet accept` sets the level that the gate holds."
+_LOCK = "Once it is in git, `ratchet accept` records the pass rates for the gate to protect."
 
 
 @dataclass(frozen=True, slots=True)

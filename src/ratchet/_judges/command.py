@@ -98,14 +98,14 @@ def _grade(runner: Runner, wanted: Sequence[tuple[Column, Label]]) -> Iterator[R
         key = runner.suite.digest([done, [(tests[x.case], x.place, x.reply) for _, x in batch]])
         rows = runner.once(key, partial(_paid, runner, asked))["rows"]
         for (column, case, _), row in zip(asked, rows, strict=True):
-            yield read_run({"id": "", **row}, column, case)
+            yield read_run(row, column, case)
 
 
 def _paid(runner: Runner, asked: Sequence[tuple[Column, Case, Row]]) -> Row:
     """An outage is no grade, and is not stored."""
     rows = runner.grade(asked)
     for (column, case, _), row in zip(asked, rows, strict=True):
-        if (error := read_run({"id": "", **row}, column, case).error) and is_outage(error):
+        if (error := read_run(row, column, case).error) and is_outage(error):
             raise RatchetError(
                 f"{error}\nThe grades so far are saved, and the same command resumes."
             )

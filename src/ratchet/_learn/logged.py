@@ -30,6 +30,7 @@ from ratchet._terminal import plural
 
 QUESTIONS = 6
 """For the reviser, each about a few failed runs."""
+_FEWEST_CASES = 10
 NOT_LIVE = (
     "Nothing was confirmed live: a replay shows where a guard would have stopped the agent, and "
     "not what the agent would have done next."
@@ -73,7 +74,8 @@ def learn(
     check_free(out)
     logged = [each for path in logs for read in read_log(path) if (each := read())]
     runs = as_runs(logged)
-    if {run.status for run in runs} != {"passed", "failed"} or not recordings(runs):
+    acting = (run for run in runs if run.transcript and run.transcript.tool_steps)
+    if {run.status for run in acting} != {"passed", "failed"}:
         raise InputError(
             "Guards need conversations with tool calls, some marked good and some bad, by a field "
             "such as `passed`, `flagged` or `rating`."
@@ -125,7 +127,9 @@ def as_runs(logged: Sequence[Logged]) -> list[Run]:
 
 def divide(runs: Sequence[Run]) -> tuple[list[Run], list[Run]]:
     """Those to learn from, and those of the held-out cases."""
-    held = {*split(list({run.case: None for run in runs})).holdout}
+    if len(cases := list({run.case: None for run in runs})) < _FEWEST_CASES:
+        raise InputError(f"Guards need at least {_FEWEST_CASES} cases. The log has {len(cases)}.")
+    held = {*split(cases).holdout}
     return [r for r in runs if r.case not in held], [r for r in runs if r.case in held]
 
 

@@ -79,6 +79,6 @@ def _ending(report: Report) -> Iterator[str]:
     else:
         yield f"{'Escalated' if report.escalated else 'No version is written'}. {report.reason}"
     if report.finalist:
-        yield f"What was learned is unconfirmed, and is no version: {report.finalist}"
+        yield f"What was learned is not confirmed. It is kept apart, in {report.finalist}"
     yield f"Model calls: {itemised(report.spent)}"
     yield f"Transcripts: {report.transcripts}"

@@ -92,7 +92,7 @@ def sound(drafts: Sequence[tuple[Topic, Drafted]], judge: str, store: Store) -> 
             def passes(place: int, response: Row) -> bool:
                 def grade() -> bool:
                     [row] = runner.grade([(column, cases[place], response)])
-                    if (run := read_run({"id": "", **row}, column, cases[place])).error:
+                    if (run := read_run(row, column, cases[place])).error:
                         raise RatchetError(f"A drafted check could not be tried. {run.error}")
                     return run.status == "passed"
 

@@ -55,4 +55,4 @@ def _runs_code(check: Row, own_judge: bool) -> bool:
 def _grade(runner: Runner, column: Column, replies: Sequence[tuple[Case, object]]) -> list[str]:
     rows = runner.grade([(column, case, {"output": reply}) for case, reply in replies])
     graded = zip(rows, replies, strict=True)
-    return [read_run({"id": "", **row}, column, case).status for row, (case, _) in graded]
+    return [read_run(row, column, case).status for row, (case, _) in graded]

@@ -244,7 +244,7 @@ class Runner:
             else:
                 number, rows[number] = self._receive()
                 self.spent.cost += rows[number]["judgeCost"] or 0
-        return [rows[number] for number in range(len(replies))]
+        return [{"id": "", **rows[number]} for number in range(len(replies))]
 
     def once(self, name: str, act: Callable[[], Row]) -> Row:
         """What an earlier try of the job got from this act on the same sources, or act now."""

@@ -9,7 +9,9 @@ from ratchet._promptfoo.config import default_config
 
 def accept(
     config: Config = None,
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the reviewer.")] = "",
+    reason: Annotated[
+        str, typer.Option(metavar="TEXT", help="Why you accept it. The reviewer sees this.")
+    ] = "",
     repeats: Annotated[
         int, typer.Option(metavar="N", min=1, max=100, help="The most runs of each case.")
     ] = 5,
@@ -22,7 +24,7 @@ def accept(
     fresh: running.Fresh = False,
     as_json: AsJson = False,
 ) -> None:
-    """Measure the working tree and write ratchet.lock, the level that the gate then holds."""
+    """Measure the working tree and write ratchet.lock, the pass rates that the gate protects."""
     from ratchet._ref import accept as accepting
     from ratchet._runner.budget import Budget
     from ratchet._runner.runner import RunSettings

@@ -13,7 +13,7 @@ def check(
     config: Config = None,
     model: Annotated[
         str | None,
-        typer.Option("--model", metavar="MODEL", help="The agent's. Default: RATCHET_MODEL."),
+        typer.Option("--model", metavar="MODEL", help="The agent's model. Default: RATCHET_MODEL."),
     ] = None,
     results: Annotated[
         list[Path] | None,
@@ -21,7 +21,7 @@ def check(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find what would make a verdict worthless, and estimate the cost. Calls no model."""
+    """Find mistakes in the set-up, and estimate the cost. Calls no model."""
     from ratchet._check.checkup import check_config
     from ratchet._check.text import render
 

@@ -20,13 +20,13 @@ def gate(
         typer.Argument(metavar="[RESULTS.json]...", help="Judge these, and run nothing."),
     ] = None,
     config: Annotated[
-        Path | None, option("FILE", "Run what is needed, from this config.", "--config", "-c")
+        Path | None, option("FILE", "Run the cases of this promptfoo config.", "--config", "-c")
     ] = None,
     base: Annotated[str | None, option("LABEL", "The version in use.")] = None,
     candidate: Annotated[str | None, option("LABEL", "The version to judge.")] = None,
     base_ref: Annotated[str | None, option("REF", "Take the base from this git ref.")] = None,
     rule: Annotated[
-        Literal["no-harm", "adopt"], typer.Option(help="adopt asks for a confirmed gain as well.")
+        Literal["no-harm", "adopt"], typer.Option(help="adopt also requires a confirmed gain.")
     ] = "no-harm",
     all_pass: Annotated[bool, typer.Option("--all-pass", help="Block on any failure.")] = False,
     critical: Annotated[list[str] | None, option("CHECK", "Block if this check fails.")] = None,
@@ -37,7 +37,7 @@ def gate(
         float | None, option("PERCENT", "Block a larger rise in median time.", min=0)
     ] = None,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Block on a broken case, whatever is mended.")
+        bool, typer.Option("--strict", help="Block on a broken case, even if others now pass.")
     ] = False,
     margin: Annotated[
         float | None, option("POINTS", "Allow a net fall of this much.", min=0, max=100)

@@ -9,8 +9,6 @@ from ratchet._errors import InputError
 from ratchet._files import overwrite
 from ratchet._terminal import say
 
-_COURSE = "For an agent with a learning.py"
-
 
 def learn(
     agent: Annotated[
@@ -42,13 +40,12 @@ def learn(
     memory: Annotated[
         Literal["none", "append", "lessons", "rules"] | None,
         typer.Option(
-            help="What is kept: nothing, every lesson unchecked, the lessons that work, or those "
-            "and verified rules. Default: rules where the agent has a verifier, else lessons.",
-            rich_help_panel=_COURSE,
+            help="With a learning.py, what is kept: nothing, every lesson, the lessons that "
+            "work, or those and verified rules. Default: rules if there is a verifier.",
         ),
     ] = None,
     seed: Annotated[
-        int, typer.Option(metavar="N", min=0, help="Picks the tasks.", rich_help_panel=_COURSE)
+        int, typer.Option(metavar="N", min=0, help="With a learning.py: picks the tasks.")
     ] = 0,
     rounds: Annotated[
         int | None,
@@ -57,15 +54,12 @@ def learn(
             "--runs",
             metavar="N",
             min=1,
-            help="The most rounds of tasks. Default: the agent's.",
-            rich_help_panel=_COURSE,
+            help="With a learning.py: the most rounds of tasks.",
         ),
     ] = None,
     lesson: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="TEXT", help="A lesson to start with. May be repeated.", rich_help_panel=_COURSE
-        ),
+        typer.Option(metavar="TEXT", help="With a learning.py: a lesson to start with."),
     ] = None,
 ) -> None:
     """Turn an agent's failures into lessons, and into code that enforces them."""
