@@ -300,4 +300,4 @@ def test_a_saving_is_not_confirmed_while_held_out_cases_have_not_run():
     cases = [*CASES, *(a_case(f"more-{n}", holdout=True) for n in range(30))]
     ending = Lab(agent, "Short.", budget=60).improve(cases)
     assert (ending.confirmed, ending.cut_short) == (False, True)
-    assert "It saves" in ending.confirmation.finding.reason
+    assert "did not reach every held-out case" in ending.confirmation.finding.reason

@@ -31,5 +31,5 @@ def test_the_reference_has_every_command_option_and_variable():
     options = {o for command in commands.values() for p in command.params for o in p.opts}
     assert set(re.findall(r"`(--[a-z-]+)", REFERENCE)) == {o for o in options if o[:2] == "--"}
     source = "".join(path.read_text() for path in ROOT.glob("src/ratchet/**/*.py"))
-    variables = set(re.findall(r"RATCHET_[A-Z_]+", source)) - {"RATCHET_DRIVER_SOCKET"}
+    variables = set(re.findall(r'"(RATCHET_[A-Z_]+)"', source)) - {"RATCHET_DRIVER_SOCKET"}
     assert variables <= set(re.findall(r"RATCHET_[A-Z_]+", REFERENCE))

@@ -161,5 +161,4 @@ def test_learn(tmp_path, server):
     assert (code, [each["result"] for each in report["episodes"]]) == (0, ["fail", "pass"])
     assert "keep a 10% fee" in (project.path / report["version"]).read_text()
     assert [attempt.version for attempt in history.read(project.path)] == ["new.md"]
-    needed = report["total"]["spend"]["calls"] * report["total"]["episodes"]
-    assert len(server.requests) <= needed + job.caught_paying
+    assert len(server.requests) <= report["spent"]["calls"] + job.caught_paying

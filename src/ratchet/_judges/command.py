@@ -98,7 +98,7 @@ def _grade(runner: Runner, wanted: Sequence[tuple[Column, Label]]) -> Iterator[R
         key = runner.suite.digest([done, [(tests[x.case], x.place, x.reply) for _, x in batch]])
         rows = runner.once(key, partial(_paid, runner, asked))["rows"]
         for (column, case, _), row in zip(asked, rows, strict=True):
-            yield read_run(row, column, case)
+            yield read_run({"id": "", **row}, column, case)  # Only the grade was stored.
 
 
 def _paid(runner: Runner, asked: Sequence[tuple[Column, Case, Row]]) -> Row:

@@ -14,6 +14,8 @@ _AT_THE_TOP = 2
 def html(verdict: Verdict) -> str:
     panels = _panels(verdict)
     rows = {row.case.id: row for panel in panels for row in panel.grid.rows}
+    blamed = verdict.blame and verdict.blame.case
+    cases = sorted(verdict.cases, key=lambda case: case.name != blamed)
     return page.render(
         "gate.html",
         tone=_TONES[verdict.verdict],
@@ -22,7 +24,7 @@ def html(verdict: Verdict) -> str:
         summary=list(text.summary(verdict, str)),
         diff=text.diff,
         panels=panels,
-        opened=[(case, rows[case.id]) for case in verdict.cases[:_AT_THE_TOP] if case.id in rows],
+        opened=[(case, rows[case.id]) for case in cases[:_AT_THE_TOP] if case.id in rows],
         standin=verdict.standin,
     )
 
