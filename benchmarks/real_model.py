@@ -11,7 +11,10 @@ from tempfile import TemporaryDirectory
 from measure import copy_suite, output_of
 
 TOKENS = 200
-SESSIONS = {"tictactoe": ("none", "append", "lessons", "rules"), "refund": ("none", "lessons")}
+SESSIONS = {
+    "tictactoe": ("none", "append", "lessons", "rules"),
+    "refund": ("none", "append", "lessons"),
+}
 
 
 def main(model: str) -> None:
