@@ -53,7 +53,7 @@ def written(runs: Sequence[Run]) -> list[Rule]:
     """By `ratchet learn --runs-from`, which holds some of them out to test the guards on."""
     training, held_out = divide(runs)
     tested = replay(verified(training), recordings(held_out))
-    return [each.guard for each in tested if not (each.error or each.in_passing)]
+    return [each.guard for each in tested if not each.does_harm]
 
 
 def row(runs: Sequence[Run], learn: Learner, splits: Sequence[Collection[str]]) -> list[str]:

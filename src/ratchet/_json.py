@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 DEEPEST = 100
@@ -42,3 +42,12 @@ def _float(text: str) -> float | str:
 
 def _int(text: str) -> int | str:
     return int(text) if abs(float(text)) <= _LARGEST_EXACT else text
+
+
+def leaves(value: object) -> Iterator[str]:
+    """Each value but null, at any depth, as text."""
+    if isinstance(value, Mapping | list):
+        for part in value.values() if isinstance(value, Mapping) else value:
+            yield from leaves(part)
+    elif value is not None:
+        yield str(value)

@@ -16,10 +16,6 @@ if TYPE_CHECKING:
 
 DEFAULT_RUNS = 600
 
-AgentModel = Annotated[
-    str | None,
-    typer.Option("--model", metavar="MODEL", help="The agent's model. Default: RATCHET_MODEL."),
-]
 MaxRuns = Annotated[
     int | None,
     typer.Option(
@@ -30,8 +26,6 @@ MaxCost = Annotated[
     float | None,
     typer.Option(metavar="USD", help="The most for the runs and the reviser together."),
 ]
-Jobs = Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Runs at once.")]
-Fresh = Annotated[bool, typer.Option("--fresh", help="Do not resume.")]
 
 
 def budget_of(max_runs: int | None, max_cost: float | None) -> "Budget":

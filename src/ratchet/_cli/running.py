@@ -14,6 +14,10 @@ MaxCost = Annotated[float | None, option("USD", "Start no run once this much is 
 Model = Annotated[
     str | None, option("MODEL", "The agent's model.", "--model", envvar="RATCHET_MODEL")
 ]
+AgentModel = Annotated[
+    str | None, option("MODEL", "The agent's model. Default: RATCHET_MODEL.", "--model")
+]
+"""Unlike `Model`, it leaves the variable to be read after .env."""
 Jobs = Annotated[int | None, option("N", "Runs at once.", "--jobs", "-j", min=1)]
 Prepare = Annotated[str | None, option("COMMAND", "Builds or installs each side before it runs.")]
 Serve = Annotated[str | None, option("COMMAND", "Starts each side's server on $PORT.")]

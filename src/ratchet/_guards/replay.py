@@ -78,6 +78,11 @@ class Replay:
         return list(dict.fromkeys(each.recording.run.case.id for each in self.in_failed))
 
     @property
+    def does_harm(self) -> bool:
+        """Whether it crashed, or refused a call of a run that passed."""
+        return bool(self.error or self.in_passing)
+
+    @property
     def objection(self) -> str | None:
         """Why the guard is refused, if it is."""
         if self.error:

@@ -104,11 +104,14 @@ class WrittenGuards:
         return _FAILURES
 
     def propose(self, seen: Observations) -> Iterator[Draft]:
-        fresh = recordings([run for run in seen.runs if run.case.id not in self._shown])
-        if not (self._drafts.are_applied and (questions := writing.questions(fresh))):
+        if not self._drafts.are_applied:
+            return
+        recorded = _recorded(seen)
+        unshown = {run.id for run in seen.runs if run.case.id not in self._shown}
+        if not (questions := writing.questions([r for r in recorded if r.run.id in unshown])):
             return
         self._shown |= {each.run.case.id for each in questions[0]}
-        written = writing.write(self._model, seen.text, questions[0], _recorded(seen))
+        written = writing.write(self._model, seen.text, questions[0], recorded)
         if written.verified:
             draft = self._drafts.draft(seen, written.verified, written.replaces)
         elif written.refusal:

@@ -88,7 +88,7 @@ def learn(
             found += _written(model, logged[0].instructions, recorded, found)
             bill = Bill.of(model.replies)
     tested = replay([each.guard for each in found], recordings(held_out), whole=True)
-    kept = [each.guard for each in tested if not (each.error or each.in_passing)]
+    kept = [each.guard for each in tested if not each.does_harm]
     path = out or FINALISTS / f"guards-{digest(write_section(kept))[:8]}.md"
     if kept:
         create_if_absent(path, write_section(kept))
@@ -165,7 +165,7 @@ def counts(runs: Sequence[Run]) -> Counts:
 
 
 def _guard(trained: Replay, tested: Replay) -> LoggedGuard:
-    guard, refusal = trained.guard, tested.objection if tested.error or tested.in_passing else None
+    guard, refusal = trained.guard, tested.objection if tested.does_harm else None
     stops = len(trained.in_failed), stopped_by([tested])
     return LoggedGuard(guard.name, guard.author, guard.summary, *stops, refusal)
 

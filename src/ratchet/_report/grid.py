@@ -1,10 +1,11 @@
 """Cases by versions."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from ratchet._agent.steps import UserStep
+from ratchet._json import leaves
 from ratchet._results.records import Case, Run
 from ratchet._secrets import scrub
 
@@ -54,8 +55,8 @@ class CaseRow:
         texts = [self.case.name, self.case.description]
         for run in (run for cell in self.cells for run in cell.runs):
             steps = run.transcript.steps if run.transcript else ()
-            texts += _texts([run.reply, *(s.text for s in steps if isinstance(s, UserStep))])
-        distinct = dict.fromkeys([*texts, *_texts(self.case.input)])
+            texts += leaves([run.reply, *(s.text for s in steps if isinstance(s, UserStep))])
+        distinct = dict.fromkeys([*texts, *leaves(self.case.input)])
         return " ".join(dict.fromkeys(scrub("\n".join(distinct)).split()))
 
 
@@ -103,11 +104,3 @@ def grid(
 def _row(case: Case, cells: Sequence[Cell]) -> CaseRow:
     states = {cell.state for cell in cells} - {"unrun"}
     return CaseRow(case, cells, failing=states != {"passed"}, differs=len(states) > 1)
-
-
-def _texts(value: object) -> Iterator[str]:
-    if isinstance(value, Mapping | list):
-        for part in value.values() if isinstance(value, Mapping) else value:
-            yield from _texts(part)
-    elif value is not None:
-        yield str(value)

@@ -15,7 +15,6 @@ from ratchet._results.records import Column, Results, Run
 from ratchet._revise import earlier, history, reviser
 from ratchet._revise.causes import usable
 from ratchet._revise.evidence import Evidence, as_text, gather, tokens_in
-from ratchet._revise.exploring import explore
 from ratchet._revise.finding import find_parts, prompt_file
 from ratchet._revise.parent import choose
 from ratchet._revise.revisable import Revisable
@@ -113,7 +112,11 @@ class RevisionTask:
         parent, limits = self.revisable.parent, self.revisable.limits(growth)
         text = parent.text
         attempts = []
-        findings = explore(model, text, self.runs, self.tokens) if explores else None
+        findings = None
+        if explores:
+            from ratchet._revise.exploring import explore  # It loads the sandbox.
+
+            findings = explore(model, text, self.runs, self.tokens)
         for draft in reviser.drafts(
             model, text, self.goal, self.evidence, limits, self.runs, findings
         ):

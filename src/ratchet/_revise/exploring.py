@@ -95,9 +95,8 @@ class _Workspace(ExitStack):
         try:
             asked = f"{str(question)[:500]}\n\n{self._within_budget(str(text))}"
             return str(Conversation(reader, max_steps=1).say(asked).value)
-        except (
-            BaseException
-        ) as error:  # A spent budget ends the command, whatever the code catches.
+        except BaseException as error:
+            # A spent budget ends the command, whatever the code catches.
             self._stop = error
             raise
 

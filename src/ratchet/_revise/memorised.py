@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
+from ratchet._json import leaves
 from ratchet._results.records import Run
 from ratchet._secrets import scrub
 from ratchet._terminal import clip
@@ -37,22 +38,14 @@ def memorised(before: str, after: str, runs: Sequence[Run]) -> Iterator[str]:
 def _marks(run: Run) -> Iterator[str]:
     """What would give the case away."""
     yield from filter(_NAME.fullmatch, _words(run.case.id))
-    for words in map(_words, _strings(run.case.input)):
+    for words in map(_words, leaves(run.case.input)):
         yield from filter(_NAME.fullmatch, words)
         if len(words) >= _SHORTEST_QUOTE:
             for start in range(max(0, len(words) - _LONG_QUOTE) + 1):
                 yield " ".join(words[start : start + _LONG_QUOTE])
     results = [step.result for step in run.transcript.tool_steps] if run.transcript else []
-    for text in _strings(results):
+    for text in leaves(results):
         yield from (w for w in _words(text) if _NAME.fullmatch(w) and not w.isdecimal())
-
-
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, Mapping | list):
-        for part in value.values() if isinstance(value, Mapping) else value:
-            yield from _strings(part)
-    else:
-        yield str(value)
 
 
 def _words(text: str) -> list[str]:

@@ -5,16 +5,14 @@ from typing import Annotated
 import typer
 
 from ratchet._cli.common import AsJson, Config, emit, load_dotenv
+from ratchet._cli.running import AgentModel
 from ratchet._errors import InputError
 from ratchet._promptfoo.config import default_config
 
 
 def check(
     config: Config = None,
-    model: Annotated[
-        str | None,
-        typer.Option("--model", metavar="MODEL", help="The agent's model. Default: RATCHET_MODEL."),
-    ] = None,
+    model: AgentModel = None,
     results: Annotated[
         list[Path] | None,
         typer.Option(metavar="FILE", help="Price by these runs. Default: results/latest.json."),

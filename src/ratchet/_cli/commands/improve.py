@@ -2,9 +2,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from ratchet._cli import improving, revising
+from ratchet._cli import improving, revising, running
 from ratchet._cli.common import AsJson, Config, HtmlFile, load_dotenv
-from ratchet._cli.running import option
 from ratchet._errors import InputError
 
 
@@ -18,14 +17,14 @@ def improve(
     ] = "accuracy",
     match: Annotated[
         str | None,
-        option("LABEL", "Revise until the pass rate is within the margin of this column."),
+        running.option("LABEL", "Revise until the pass rate is within the margin of this column."),
     ] = None,
     margin: Annotated[
         float | None,
-        option("POINTS", "The fall that --goal cost and --match allow.", min=0, max=100),
+        running.option("POINTS", "The fall that --goal cost and --match allow.", min=0, max=100),
     ] = None,
     reviser: revising.Reviser = None,
-    model: improving.AgentModel = None,
+    model: running.AgentModel = None,
     max_runs: improving.MaxRuns = None,
     max_cost: improving.MaxCost = None,
     out: revising.Out = None,
@@ -35,8 +34,8 @@ def improve(
     no_examples: Annotated[
         bool, typer.Option("--no-examples", help="Copy no case into the prompt.")
     ] = False,
-    workers: improving.Jobs = None,
-    fresh: improving.Fresh = False,
+    workers: running.Jobs = None,
+    fresh: running.Fresh = False,
     html: HtmlFile = None,
     as_json: AsJson = False,
 ) -> None:

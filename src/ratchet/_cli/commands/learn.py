@@ -3,7 +3,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from ratchet._cli import improving, revising
+from ratchet._cli import improving, revising, running
 from ratchet._cli.common import AsJson, Config, HtmlFile, emit, load_dotenv
 from ratchet._errors import InputError
 from ratchet._files import overwrite
@@ -28,13 +28,13 @@ def learn(
         ),
     ] = None,
     parts: revising.Parts = None,
-    model: improving.AgentModel = None,
+    model: running.AgentModel = None,
     reviser: revising.Reviser = None,
     max_runs: improving.MaxRuns = None,
     max_cost: improving.MaxCost = None,
     out: revising.Out = None,
-    workers: improving.Jobs = None,
-    fresh: improving.Fresh = False,
+    workers: running.Jobs = None,
+    fresh: running.Fresh = False,
     html: HtmlFile = None,
     as_json: AsJson = False,
     memory: Annotated[
