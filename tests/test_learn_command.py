@@ -117,6 +117,7 @@ def test_a_session_that_fails_or_is_not_confirmed_writes_no_version(suite):
     escalated = suite.report("learn", "refund", *misled)
     unconfirmed = suite.report("learn", "refund", "--memory", "append", "--max-runs", "6")
     assert (escalated["escalated"], unconfirmed["escalated"]) == (True, False)
+    assert escalated["held_out"] is None  # It is refused outright, and pays for no test.
     for report in (escalated, unconfirmed):
         assert report["version"] is None
         assert "## Lessons" in (suite.path / report["finalist"]).read_text()
